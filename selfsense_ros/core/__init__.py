@@ -1,0 +1,1 @@
+"""Arrays and stamps in, small named results out. Nothing here imports ROS."""

@@ -1,0 +1,1 @@
+"""The body model and the four stages that use it."""

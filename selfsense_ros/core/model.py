@@ -1,0 +1,26 @@
+"""A learned model as plain data: what a model file holds."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from selfsense_ros.core.arrays import Array
+
+Kind: TypeAlias = Literal["body", "face"]
+Method: TypeAlias = Literal["learned", "paper"]
+
+
+@dataclass(frozen=True)
+class Model:
+    kind: Kind
+    method: Method
+    joint_names: tuple[str, ...]
+    """The joints that the model needs, in the order of its poses."""
+    image_size: tuple[int, int]
+    """Width and height of the images it was learned on."""
+    lag_s: float
+    """An image stamped t shows the joints stamped t - lag_s."""
+    thresholds: dict[str, float] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    quality: dict[str, float] = field(default_factory=dict)
+    """Figures measured on frames held aside, under names fit to print."""
+    arrays: dict[str, Array] = field(default_factory=dict)

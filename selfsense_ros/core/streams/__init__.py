@@ -1,0 +1,1 @@
+"""Pairing camera frames with joint readings and commands."""
