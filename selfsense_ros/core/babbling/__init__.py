@@ -1,0 +1,1 @@
+"""Safe, seeded movements for a robot to learn from."""

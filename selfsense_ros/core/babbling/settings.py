@@ -1,0 +1,50 @@
+"""Settings of the babbler."""
+
+from typing import Literal
+
+from selfsense_ros.core.settings import Settings, setting
+
+
+class BabblingSettings(Settings):
+    strategy: Literal["coverage", "paper", "expressions"] = setting(
+        "coverage",
+        "How poses are chosen: evenly over those the camera sees, by the paper's random walk, "
+        "or as facial expressions that are each held.",
+    )
+    seed: int = setting(0, "Seed of the random movements.", low=0)
+    until_covered: bool = setting(
+        True, "With `coverage`, stop once more babbling would add few new poses."
+    )
+    longest_move_s: float = setting(
+        2.0,
+        "Longest command. A robot whose babbler is killed rests after at most this long.",
+        unit="s",
+        low=0.2,
+        high=5.0,
+    )
+    hold_s: float = setting(
+        1.2, "Shortest hold of an expression; each is up to 30% longer.", unit="s", low=0, high=60
+    )
+    request_hold_s: float = setting(
+        4.0,
+        "How long a requested pose is held, unless another is requested.",
+        unit="s",
+        low=0,
+        high=3600,
+    )
+    stale_after_s: float = setting(
+        0.5, "Stop when a joint has not been reported for this long.", unit="s", low=0.01, high=5
+    )
+    joints_measured: bool = setting(
+        True, "False where joint states only repeat the commands, as with PWM servos."
+    )
+    following_tolerance: float = setting(
+        0.15,
+        "Stop when a joint is this far from its command, or a quarter of its range if less.",
+        unit="rad",
+        low=0.001,
+        high=1.0,
+    )
+    following_delay_s: float = setting(
+        0.5, "How far a joint may trail its command in time.", unit="s", low=0, high=3
+    )
