@@ -41,7 +41,7 @@ class Babbler:
         self.state, self.reason = State.STOPPED, "not started"
         self.moves = 0
         self._move, self._move_began_ns = Move(self.limits.posture[None]), 0
-        self._origin = self.limits.posture
+        self._origin, self._ticked_ns = self.limits.posture, 0
         self._until_covered = settings.until_covered and settings.strategy == "coverage"
 
     def add(self, sample: JointSample | MotionGrid) -> None:
@@ -61,7 +61,7 @@ class Babbler:
             raise SelfsenseError("the robot is still braking; start again in a moment")
         if self.state is State.COVERED:
             self._until_covered = False
-        self._origin = self._guard.pose.copy()
+        self._origin, self._ticked_ns = self._guard.pose.copy(), now_ns
         self._move, self._move_began_ns = Move(self._origin[None]), now_ns
         self._guard.forget_commands()
         self._choreographer.restart()
@@ -89,6 +89,10 @@ class Babbler:
         if self.state is not State.BABBLING:
             return None
         elapsed_s = self._elapsed_s(now_ns)
+        went_back, self._ticked_ns = now_ns < self._ticked_ns, now_ns
+        if went_back:
+            self.state, self.reason = State.STALE, "the clock jumped back"
+            return None
         if stale := self._guard.stale(now_ns):
             return self._brake(State.STALE, f"no fresh joint state for {', '.join(stale)}", now_ns)
         if astray := self._guard.astray(self._move.at(elapsed_s), now_ns):
@@ -105,10 +109,7 @@ class Babbler:
 
     def _brake(self, state: State, reason: str, now_ns: int) -> Command:
         self.state, self.reason = state, reason
-        elapsed_s = self._elapsed_s(now_ns)
-        # After a jump back of the clock, only the end of the move is known to be safe.
-        elapsed_s = elapsed_s if elapsed_s >= 0 else np.inf
-        return self._begin(brake(self._move, elapsed_s, self.limits), now_ns)
+        return self._begin(brake(self._move, self._elapsed_s(now_ns), self.limits), now_ns)
 
     def _let_go(self) -> Move:
         """Hold the measured pose, so that no joint goes on pressing against an obstacle."""

@@ -38,7 +38,6 @@ class Guard:
                 self._stamps_ns[column] = sample.stamp_ns
 
     def stale(self, now_ns: int) -> list[str]:
-        """Joints without a fresh reading. A clock that jumps back makes all of them stale."""
         ages_s = np.abs(now_ns - self._heard_ns) / 1e9
         return self._named(np.isnan(self.pose) | (ages_s > self._settings.stale_after_s))
 

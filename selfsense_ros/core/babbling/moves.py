@@ -49,7 +49,9 @@ def progress_curves(steps: int, speeding_up: Array, slowing_down: Array) -> Arra
 def reach(curves: Array, limits: Limits) -> Array:
     """The farthest that each joint may go along its curve, from rest to rest."""
     speeds = np.diff(curves, axis=0) / STEP_S
-    accelerations = np.abs(np.diff(speeds, axis=0, prepend=0, append=0)) / STEP_S
+    # The moves before and after this one may go the opposite way.
+    changes = np.diff(speeds, axis=0, prepend=-speeds[:1], append=-speeds[-1:])
+    accelerations = np.abs(changes) / STEP_S
     return np.minimum(
         limits.speed / speeds.max(axis=0), limits.acceleration / accelerations.max(axis=0)
     )
