@@ -1,5 +1,7 @@
 """Draws a MuJoCo model without a display."""
 
+import atexit
+import weakref
 from collections.abc import Iterable, Mapping
 
 import cv2
@@ -58,6 +60,9 @@ class Renderer:
                 f"The simulator cannot start OpenGL ({error}). Install libegl1 and libgl1-mesa-dri."
             ) from error
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self.close = weakref.finalize(self, _free, self._gl, self._context)
+        # Registered now, it runs before the handler that shuts EGL down.
+        atexit.register(self.close)
 
     def update(self) -> None:
         """Place every geom, light and camera from `data.qpos` and the mocap poses."""
@@ -77,17 +82,6 @@ class Renderer:
             table[geom.segid + 1] = self.model.geom_group[geom.objid]
         return table.take(codes[..., 0] + (codes[..., 1].astype(np.uint16) << 8))
 
-    def close(self) -> None:
-        # Freed in any other context, this one's buffers would take that one's with them.
-        if hasattr(self, "_context"):
-            self._gl.make_current()
-            self._context.free()
-            del self._context
-            self._gl.free()
-
-    def __del__(self) -> None:
-        self.close()
-
     def _draw(self, without: Iterable[int], segment: bool) -> Array:
         self._options.geomgroup[:] = 1
         self._options.geomgroup[list(without)] = 0
@@ -104,6 +98,13 @@ class Renderer:
         mujoco.mjr_render(self._viewport, self._scene, self._context)
         mujoco.mjr_readPixels(self._pixels, None, self._viewport, self._context)
         return cv2.flip(self._pixels, 0)
+
+
+def _free(gl: mujoco.GLContext, context: mujoco.MjrContext) -> None:
+    # Freed while another context is current, these buffers would take that one's with them.
+    gl.make_current()
+    context.free()
+    gl.free()
 
 
 def numbers(*values: float | Iterable[float]) -> str:

@@ -1,0 +1,72 @@
+"""The built-in scenes by name, and recordings of them."""
+
+from collections.abc import Iterator
+from pkgutil import resolve_name
+
+from selfsense_ros.core.babbling.babbler import Babbler
+from selfsense_ros.core.babbling.ranges import JointRange
+from selfsense_ros.core.babbling.settings import BabblingSettings
+from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.streams.samples import JointSample, Sample
+from selfsense_ros.sim.chance import generator
+from selfsense_ros.sim.robot import SimulatedRobot, Truth
+from selfsense_ros.sim.settings import SceneSettings
+
+SCENES = {
+    "nao": "body_scenes:nao_elbow",
+    "nao5": "body_scenes:nao_arm",
+    "nao-head": "body_scenes:nao_head",
+    "arm3": "body_scenes:arm3",
+    "arm4": "body_scenes:arm4",
+    "arm5": "body_scenes:arm5",
+    "arm6": "body_scenes:arm6",
+    "arm7": "body_scenes:arm7",
+    "arm-white": "body_scenes:arm_white",
+    "arm-head": "body_scenes:arm_head",
+}
+"""Where in this package to find each `function(seed, settings) -> Stage`."""
+SPEED, ACCELERATION = 1.2, 4.0
+
+
+def open_scene(name: str, seed: int = 0, options: SceneSettings | None = None) -> SimulatedRobot:
+    """The seed chooses the robot and its room."""
+    if name not in SCENES:
+        raise SelfsenseError(f"There is no scene {name!r}. Choose from: {', '.join(SCENES)}.")
+    options = options or SceneSettings()
+    stage = resolve_name(f"{__package__}.{SCENES[name]}")(seed, options)
+    return SimulatedRobot(stage, seed, options)
+
+
+def joint_ranges(robot: SimulatedRobot) -> list[JointRange]:
+    """What the babbler needs to know. A joint with a narrow range, such as a neck, moves slowly."""
+    ranges = []
+    for name, (low, high) in robot.ranges.items():
+        pace = min(high - low, 1.0)
+        ranges.append(JointRange(name, low, high, SPEED * pace, ACCELERATION * pace))
+    return ranges
+
+
+def record(
+    robot: SimulatedRobot, seconds: float, seed: int = 0, strategy: str = "coverage"
+) -> Iterator[Sample | Truth]:
+    """Commands, joint readings, frames and their truth, in order, while the robot babbles."""
+    settings = BabblingSettings.model_validate(
+        {
+            "strategy": strategy,
+            "seed": int(generator("babbling", seed, robot.settings.take).integers(2**31)),
+            "until_covered": False,
+            # The simulated arm may be pushed on purpose, and comes to no harm.
+            "joints_measured": False,
+        }
+    )
+    babbler = Babbler(joint_ranges(robot), settings)
+    babbler.add(JointSample(robot.time_ns, robot.time_ns, robot.joint_names, robot.pose))
+    babbler.start(robot.time_ns)
+    for _ in range(round(seconds * robot.settings.fps)):
+        if command := babbler.tick(robot.time_ns):
+            robot.command(command)
+            yield command
+        for sample in robot.advance():
+            if isinstance(sample, JointSample):
+                babbler.add(sample)
+            yield sample
