@@ -1,0 +1,1 @@
+"""The `selfsense` command. Each subcommand is a module that exposes `command`."""

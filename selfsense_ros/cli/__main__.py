@@ -1,0 +1,3 @@
+from selfsense_ros.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Recordings, messages, model files and configuration."""

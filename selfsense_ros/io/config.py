@@ -1,0 +1,69 @@
+"""Settings from YAML files and other mappings, with mistakes named."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from selfsense_ros.core.errors import SelfsenseError
+
+Group = TypeVar("Group", bound=BaseModel)
+
+MAX_CONFIG_BYTES = 1 << 18
+
+
+def load_settings(path: Path | str, group: type[Group]) -> Group:
+    return parse_settings(group, read_yaml(path), f"{path}: ")
+
+
+def read_yaml(path: Path | str) -> dict[str, Any]:
+    path = Path(path)
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise SelfsenseError(f"{path} is too large for settings; check that it is the right file.")
+    try:
+        values = YAML(typ="safe").load(path.read_bytes())
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise SelfsenseError(f"{place}: {problem}; save it as valid YAML in UTF-8.") from error
+    if not isinstance(values, dict | None):
+        raise SelfsenseError(f"{path} holds no settings; write them as lines of `name: value`.")
+    return values or {}
+
+
+def parse_settings(group: type[Group], values: Mapping[str, Any], prefix: str = "") -> Group:
+    """`prefix` starts any error message, to say where the values came from."""
+    try:
+        return group.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing, and is the more useful of the two.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            (nearest,) = difflib.get_close_matches(key, _keys(group), n=1, cutoff=0)
+            problem = f"{key!r} is not a setting; did you mean {nearest!r}?"
+        else:
+            given = (
+                f" (given {first['input']!r})"
+                if isinstance(first["input"], str | int | float)
+                else ""
+            )
+            problem = f"{key}{given}: {first['msg']}." if key else f"{first['msg']}."
+        raise SelfsenseError(prefix + problem) from error
+
+
+def nested_group(annotation: Any) -> type[BaseModel] | None:
+    is_group = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    return annotation if is_group else None
+
+
+def _keys(group: type[BaseModel]) -> list[str]:
+    keys = list(group.model_fields)
+    for name, field in group.model_fields.items():
+        if inner := nested_group(field.annotation):
+            keys += [f"{name}.{key}" for key in _keys(inner)]
+    return keys

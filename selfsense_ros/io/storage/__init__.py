@@ -1,0 +1,1 @@
+"""The files that bags are stored in, whole or cut off."""

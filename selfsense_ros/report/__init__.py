@@ -1,0 +1,1 @@
+"""What `analyze` writes: the table, the bag and the page."""
