@@ -19,6 +19,8 @@ class MotionGrid:
     """Time since the frame that this one was compared with; 0 at the start and after a gap."""
     repeated: bool
     """The camera sent the previous picture again."""
+    stamped: bool = True
+    """False when the image's stamp was zero, so that `stamp_ns` is its arrival."""
 
 
 class Commanded(IntEnum):

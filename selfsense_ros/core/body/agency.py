@@ -1,0 +1,44 @@
+"""The fourth stage: did I cause that?"""
+
+import math
+from collections import deque
+
+from selfsense_ros.core.body.calibration import smooth
+from selfsense_ros.core.body.results import Agency, Residual
+from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS
+
+
+class AgencyJudge:
+    def __init__(self) -> None:
+        # Two, so that one frame with a stray stamp does not cost the running mean.
+        self._recent: deque[tuple[int, float]] = deque(maxlen=2)
+
+    def step(self, residual: Residual) -> Agency:
+        """A frame that can't be judged scores 0, is never flagged, and clears the evidence."""
+        calibration = residual.calibration
+        known = residual.known and math.isfinite(residual.evidence)
+        if known:
+            score = self._score(residual)
+            self._recent.append((residual.stamp_ns, score))
+            log_odds = calibration.slope * score + calibration.intercept
+            p_external = (1 + math.tanh(log_odds / 2)) / 2
+        else:
+            score, p_external = 0.0, 0.5
+            self._recent.clear()
+        return Agency(
+            stamp_ns=residual.stamp_ns,
+            known=known,
+            reason=residual.reason or ("" if known else "the evidence is not a number"),
+            external=known and score > calibration.threshold,
+            external_score=score,
+            p_external=p_external,
+            prediction_error=residual.prediction_error,
+        )
+
+    def _score(self, residual: Residual) -> float:
+        for stamp_ns, score in reversed(self._recent):
+            if 0 < residual.stamp_ns - stamp_ns <= LONGEST_STEP_NS:
+                interval_s = (residual.stamp_ns - stamp_ns) / SECOND_NS
+                smoothing_s = residual.calibration.smoothing_s
+                return smooth(score, float(residual.evidence), interval_s, smoothing_s)
+        return float(residual.evidence)

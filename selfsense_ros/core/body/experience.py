@@ -1,0 +1,118 @@
+"""Gathers what a body model learns from, in bounded memory."""
+
+from collections.abc import Sequence
+
+from selfsense_ros.core.arrays import Image
+from selfsense_ros.core.body.aspect import check_same_shape
+from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.lesson_plan import make_lesson
+from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.results import MotionGrid
+from selfsense_ros.core.body.runs import Run, RunSample
+from selfsense_ros.core.body.settings import MotionSettings, PairingSettings
+from selfsense_ros.core.body.working_size import shrink, working_size
+from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
+from selfsense_ros.core.limits import check_image_limit
+from selfsense_ros.core.streams.clock import to_ns
+from selfsense_ros.core.streams.health import Fault, Faults
+from selfsense_ros.core.streams.joint_history import JointHistory
+from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired, Pairing
+from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
+
+
+class Experience:
+    """Learns of the joints in `joint_names`, or of all that turn up if it is empty."""
+
+    def __init__(
+        self, joint_names: Sequence[str] = (), motion: MotionSettings = MotionSettings()
+    ) -> None:
+        self.duration_s = 0.0
+        """Of the video seen so far, without its gaps."""
+        self._motion = motion
+        self._faults = Faults()
+        self._joints = JointHistory(joint_names, self._faults)
+        self._sample = RunSample()
+        self._image_size: tuple[int, int] | None = None
+        self._recording = 0
+        self._run: Run | None = None
+        self._epoch = 0
+        self._open_streams()
+
+    def add(self, sample: Sample) -> None:
+        if isinstance(sample, JointSample):
+            self._joints.add(sample)
+        elif isinstance(sample, Frame):
+            self._add_frame(sample)
+            self._collect(sample.received_ns)
+
+    def start_recording(self) -> None:
+        """What follows has its own clocks and may have another lag."""
+        self._finish()
+        self._recording += 1
+        self._joints.forget()
+        self._open_streams()
+
+    def lesson(self) -> Lesson:
+        """Raises `NothingToLearnError`, saying why, if the frames can't teach a model."""
+        self._finish()
+        if self._image_size is None:
+            raise NothingToLearnError("The recording has no usable image: check the camera.")
+        if missing := self._joints.missing():
+            raise SelfsenseError(
+                f"The joint states never give a position for {', '.join(missing)}: "
+                "check the joint names."
+            )
+        try:
+            return make_lesson(self._sample.runs, self._joints.names, self._image_size)
+        except NothingToLearnError as error:
+            if self._faults[Fault.CONFLICTING_JOINT_STATES]:
+                raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value) from error
+            raise
+
+    def health(self) -> dict[str, str]:
+        """Counts, and warnings under keys that start with `warning`."""
+        return self._faults.health()
+
+    def _open_streams(self) -> None:
+        self._detector = MotionDetector(self._motion)
+        self._pairing: Pairing[tuple[MotionGrid, Image]] = Pairing(
+            self._joints, to_ns(PairingSettings().joint_wait_s), self._faults
+        )
+
+    def _add_frame(self, frame: Frame) -> None:
+        height, width = frame.image.shape[:2]
+        check_image_limit(width, height)
+        self._image_size = self._image_size or (width, height)
+        check_same_shape((width, height), self._image_size, "earlier ones are")
+        grid = self._detector.step(frame)
+        if not grid.repeated:
+            self.duration_s += grid.interval_s
+            image = shrink(frame.image, working_size(self._image_size))
+            self._pairing.add((grid, image), frame.stamp_ns, frame.received_ns)
+
+    def _collect(self, now_ns: int | None) -> None:
+        """Take the frames for which the joints cover every possible lag."""
+        while (paired := self._pairing.take(-MAX_LAG_NS, now_ns)) is not None:
+            grid, image = paired.item
+            run = self._run_for(paired)
+            run.timeline = paired.timeline
+            run.images.append(image)
+            run.grids.append(grid)
+            run.times_ns.append(paired.time_ns)
+
+    def _run_for(self, paired: Paired[tuple[MotionGrid, Image]]) -> Run:
+        follows = paired.item[0].interval_s > 0 and paired.epoch == self._epoch
+        self._epoch = paired.epoch
+        if self._run is None or self._run.is_full or not follows:
+            self._close_run()
+            self._run = Run(self._recording, paired.timeline, follows)
+        return self._run
+
+    def _close_run(self) -> None:
+        if self._run is not None:
+            self._sample.add(self._run)
+            self._run = None
+
+    def _finish(self) -> None:
+        self._collect(None)
+        self._close_run()

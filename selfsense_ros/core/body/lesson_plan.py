@@ -1,0 +1,86 @@
+"""Turns sampled runs into a lesson: which joints move, at what lag, and whether it is enough."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.runs import Run
+from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.streams.clock import SECOND_NS
+from selfsense_ros.core.streams.lag import LagFit, fit_lag
+
+MIN_FRAMES = 40
+MIN_SECONDS = 5.0
+MIN_RANGE = 0.015
+"""In radians or metres: a joint that stays within this has not moved."""
+
+
+def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, int]) -> Lesson:
+    _check_length(np.concatenate([run.intervals_ns for run in runs]) / SECOND_NS, "The recording")
+    moving = _moving_joints(runs, len(names))
+    lag_ns = _fit(runs, moving).lag_ns
+
+    paired = [run.movements(np.array([lag_ns]), len(names)) for run in runs]
+    poses = np.concatenate([poses[0] for poses, _ in paired])[:, moving]
+    movements = np.concatenate([movements[0] for _, movements in paired])[:, moving]
+    fresh = ~np.isnan(movements).any(axis=1)
+    intervals_s = _intervals_s(runs)
+    intervals_s[1:] *= fresh[:-1]
+    _check_length(intervals_s[fresh], "The part of the recording with fresh joint states")
+    return Lesson(
+        joint_names=tuple(compress(names, moving)),
+        image_size=image_size,
+        lag_s=lag_ns / SECOND_NS,
+        images=np.stack(list(compress((image for run in runs for image in run.images), fresh))),
+        poses=poses[fresh],
+        movements=movements[fresh],
+        grids=np.stack([grid.cells for run in runs for grid in run.grids])[fresh],
+        intervals_s=intervals_s[fresh],
+    )
+
+
+def _check_length(intervals_s: Array, subject: str) -> None:
+    if len(intervals_s) < MIN_FRAMES or intervals_s.sum() < MIN_SECONDS:
+        raise NothingToLearnError(
+            f"{subject} is too short to learn from ({len(intervals_s)} frames in "
+            f"{intervals_s.sum():.1f} s; the least is {MIN_FRAMES} frames and {MIN_SECONDS:.0f} s)"
+            ": record about two minutes of movement."
+        )
+
+
+def _moving_joints(runs: list[Run], joint_count: int) -> Array:
+    """Which joints move and are fresh for most of the time that any is."""
+    poses = np.concatenate([run.movements(np.array([0]), joint_count)[0][0] for run in runs])
+    fresh = (~np.isnan(poses)).sum(axis=0)
+    if not fresh.any():
+        raise NothingToLearnError(
+            "No frame has joint states from the same time: record both topics together."
+        )
+    moving = fresh > fresh.max() / 2
+    moving[moving] = np.nanmax(poses[:, moving], 0) - np.nanmin(poses[:, moving], 0) > MIN_RANGE
+    if not moving.any():
+        raise NothingToLearnError(
+            "The joints never move: record while the robot babbles or works in view of the camera."
+        )
+    return moving
+
+
+def _fit(runs: list[Run], moving: Array) -> LagFit:
+    def movements_at(lags_ns: Array) -> Array:
+        parts = [run.movements(lags_ns, len(moving))[1][..., moving] for run in runs]
+        return np.concatenate(parts, axis=1)
+
+    motion = np.array([grid.cells.mean() for run in runs for grid in run.grids])
+    return fit_lag(motion, _intervals_s(runs), movements_at)
+
+
+def _intervals_s(runs: list[Run]) -> Array:
+    """Since the previous row's frame, and 0 where that is not the frame compared with."""
+    parts = [run.intervals_ns / SECOND_NS for run in runs]
+    for earlier, run, part in zip([None, *runs], runs, parts, strict=False):
+        if earlier is None or not run.follows or run.number != earlier.number + 1:
+            part[0] = 0
+    return np.concatenate(parts)

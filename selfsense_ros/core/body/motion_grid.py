@@ -1,0 +1,82 @@
+"""The first stage: where the picture moved (Bechtle, Schillaci and Hafner, section II-C)."""
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.body.exposure import match_exposure
+from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
+from selfsense_ros.core.body.settings import MotionSettings
+from selfsense_ros.core.body.working_size import shrink
+from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
+from selfsense_ros.core.streams.samples import Frame
+
+DETECTION_SIZE = (320, 240)
+BLUR = (5, 5)
+CELL_HEIGHT = DETECTION_SIZE[1] // GRID_SHAPE[0]
+CELL_WIDTH = DETECTION_SIZE[0] // GRID_SHAPE[1]
+
+MAX_REPEATS = 2
+STILL_PIXELS = 8
+MOVING_PIXELS = 60
+
+
+class MotionDetector:
+    def __init__(self, settings: MotionSettings = MotionSettings()) -> None:
+        self._threshold = settings.motion_threshold
+        self._clock = StreamClock()
+        self._reference: Array | None = None
+        self._reference_ns = 0
+        self._repeats_allowed = 0
+        self._counts = {"frames": 0, "repeated frames": 0, "gaps between frames": 0}
+
+    def step(self, frame: Frame) -> MotionGrid:
+        step = self._clock.tick(frame.stamp_ns, frame.received_ns)
+        grey = _blurred_grey(frame.image)
+        interval_ns = self._clock.time_ns - self._reference_ns
+        if self._reference is not None and step in (Step.NEXT, Step.SAME) and interval_ns > 0:
+            changed = self._changed(self._reference, grey)
+        else:
+            changed, interval_ns = np.zeros_like(grey), 0
+        count = cv2.countNonZero(changed)
+
+        # Repeats are often re-encoded, so they show as motion that stops dead for a frame or two.
+        repeated = interval_ns > 0 and count <= STILL_PIXELS and self._repeats_allowed > 0
+        if repeated:
+            self._repeats_allowed -= 1
+        else:
+            self._repeats_allowed = MAX_REPEATS if count >= MOVING_PIXELS else 0
+            self._reference, self._reference_ns = grey, self._clock.time_ns
+
+        self._counts["frames"] += 1
+        self._counts["repeated frames"] += repeated
+        self._counts["gaps between frames"] += step is Step.GAP
+        return MotionGrid(
+            stamp_ns=frame.time_ns,
+            received_ns=frame.received_ns,
+            cells=_cell_shares(changed),
+            interval_s=interval_ns / SECOND_NS,
+            repeated=repeated,
+            stamped=frame.stamp_ns != 0,
+        )
+
+    def health(self) -> dict[str, str]:
+        return {name: str(count) for name, count in self._counts.items()}
+
+    def _changed(self, before: Array, after: Array) -> Array:
+        """1 where a pixel differs both as seen and with the exposures matched."""
+        difference = cv2.absdiff(before, after)
+        if difference.max() > self._threshold and (matched := match_exposure(before, after)):
+            difference = cv2.min(difference, cv2.absdiff(*matched))
+        return cv2.threshold(difference, self._threshold, 1, cv2.THRESH_BINARY)[1]
+
+
+def _blurred_grey(image: Image) -> Array:
+    grey = shrink(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), DETECTION_SIZE)
+    return cv2.GaussianBlur(grey, BLUR, 0)
+
+
+def _cell_shares(changed: Array) -> Array:
+    corners = cv2.integral(changed)[::CELL_HEIGHT, ::CELL_WIDTH]
+    strips = corners[1:] - corners[:-1]
+    return (strips[:, 1:] - strips[:, :-1]).astype(np.float32) / (CELL_HEIGHT * CELL_WIDTH)

@@ -1,0 +1,63 @@
+"""Attenuation by subtraction (section III-A) and the enhanced image (section III-B)."""
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.attenuation import attenuate, own_motion, prediction_error
+from selfsense_ros.core.body.calibration import stored_calibration
+from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid, Prediction, Residual
+from selfsense_ros.core.model import Model
+from selfsense_ros.core.streams.samples import Frame
+
+EXPECTED_SHARE = 0.05
+"""A cell belongs to the robot when more than this share of it is expected to move."""
+EXTERNAL_SHARE = 0.25
+
+
+class PaperAttenuator:
+    def __init__(self, model: Model) -> None:
+        self._calibration = stored_calibration(model)
+        self._image = self._background = np.zeros((1, 1, 3), np.uint8)
+        self._background_age_s: float | None = None
+        self._expected = self._left = np.zeros(GRID_SHAPE, np.float32)
+        self._error = 0.0
+
+    def step(self, frame: Frame, grid: MotionGrid, prediction: Prediction) -> Residual:
+        self._image = frame.image
+        if self._background_age_s is None:
+            self._background, self._background_age_s = frame.image, 0.0
+        if not grid.repeated:
+            self._background_age_s += grid.interval_s
+            self._expected = own_motion(grid, prediction)
+            self._left = attenuate(grid.cells, self._expected)
+            self._error = float(prediction_error(grid.cells, self._expected))
+        return Residual(
+            stamp_ns=grid.stamp_ns,
+            known=prediction.known,
+            reason=prediction.reason,
+            cells=self._left,
+            prediction_error=self._error,
+            evidence=self._error,
+            calibration=self._calibration,
+        )
+
+    def self_mask(self) -> Mask:
+        return self._mask(self._expected > EXPECTED_SHARE)
+
+    def external_mask(self) -> Mask:
+        return self._mask(self._left > EXTERNAL_SHARE)
+
+    def enhanced_image(self) -> Image:
+        if self._background.shape != self._image.shape:
+            self._background = cv2.resize(self._background, self._image.shape[1::-1])
+        return cv2.copyTo(self._background, self.self_mask(), self._image.copy())
+
+    def pixel_age(self) -> Array:
+        return np.float32(self._background_age_s or 0) * (self.self_mask() > 0)
+
+    def _mask(self, cells: Array) -> Mask:
+        height, width = self._image.shape[:2]
+        rows = np.arange(height) * GRID_SHAPE[0] // height
+        columns = np.arange(width) * GRID_SHAPE[1] // width
+        return (cells[:, columns] * np.uint8(255)).take(rows, axis=0)

@@ -1,0 +1,30 @@
+"""Settings of the body stages and of learning."""
+
+from selfsense_ros.core.model import Method
+from selfsense_ros.core.settings import Settings, setting
+
+
+class MotionSettings(Settings):
+    motion_threshold: int = setting(
+        15,
+        "Change of a blurred grey pixel between two frames above which it counts as moving.",
+        unit="grey levels",
+        low=1,
+        high=254,
+    )
+
+
+class PairingSettings(Settings):
+    joint_wait_s: float = setting(
+        0.5,
+        "How long a frame waits for joints that have fallen silent before it is left unjudged.",
+        unit="s",
+        low=0.0,
+        high=10.0,
+    )
+
+
+class BodyLearningSettings(Settings):
+    method: Method = setting("learned", "The learned self-model, or the published k-NN method.")
+    seed: int = setting(0, "Seed of every random choice made in learning.", low=0, high=2**32 - 1)
+    threads: int = setting(2, "Processor threads used for learning.", low=1, high=256)
