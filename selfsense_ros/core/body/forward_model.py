@@ -6,16 +6,20 @@ from itertools import compress
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.intent import IntentJudge
 from selfsense_ros.core.body.lag_tracker import LagTracker
 from selfsense_ros.core.body.methods import open_predictor
 from selfsense_ros.core.body.results import Commanded, MotionGrid, Prediction
 from selfsense_ros.core.body.settings import PairingSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import SECOND_NS, to_ns
+from selfsense_ros.core.streams.command_history import CommandHistory
 from selfsense_ros.core.streams.health import Faults
 from selfsense_ros.core.streams.joint_history import JointHistory
 from selfsense_ros.core.streams.pairing import Paired, Pairing
 from selfsense_ros.core.streams.samples import Command, JointSample
+from selfsense_ros.core.streams.servos import AGES_S
+from selfsense_ros.core.streams.track import short_way
 
 GAP = "no earlier frame to compare with"
 FAR_POSE = "the pose is far from all that was learned"
@@ -30,6 +34,9 @@ class ForwardModel:
             self.joints, to_ns(settings.joint_wait_s), self._faults
         )
         self._lag = LagTracker(self._predictor, to_ns(model.lag_s))
+        self._commands = CommandHistory(model.joint_names, self._faults)
+        self._intent = IntentJudge(len(model.joint_names))
+        self._epoch = 0
         self._learned_lag_s = model.lag_s
         self._latest: Prediction | None = None
         self._counts: Counter[str] = Counter()
@@ -39,6 +46,8 @@ class ForwardModel:
             self.joints.add(sample)
         elif isinstance(sample, MotionGrid):
             self._pairing.add(sample, sample.stamp_ns if sample.stamped else 0, sample.received_ns)
+        else:
+            self._commands.add(sample)
 
     def take_ready(self, now_ns: int) -> list[Prediction]:
         """A prediction for each grid whose joints are in or whose wait is over, in order."""
@@ -54,6 +63,7 @@ class ForwardModel:
             "lag": f"{self._lag.lag_ns / SECOND_NS:.3f} s",
             "lag when learned": f"{self._learned_lag_s:.3f} s",
             "joint states": str(self.joints.message_count),
+            "commands": str(self._commands.count or "none; measured movement stands in"),
             **{name: str(count) for name, count in self._counts.items()},
             **self._faults.health(),
         }
@@ -64,6 +74,11 @@ class ForwardModel:
     def _take(self, now_ns: int | None) -> list[Prediction]:
         predictions = []
         while (paired := self._pairing.take(self._lag.lag_ns, now_ns)) is not None:
+            if paired.epoch != self._epoch:
+                self._commands.clear()
+            if paired.epoch != self._epoch or not paired.item.interval_s:
+                self._lag.restart()
+            self._epoch = paired.epoch
             self._latest = self._predict(paired)
             self._counts["frames not judged"] += not self._latest.known
             predictions.append(self._latest)
@@ -86,13 +101,26 @@ class ForwardModel:
         if np.isnan(movement).any():
             reason, movement = self._absence(movement), np.zeros_like(pose)
         expected = self._predictor.expect(pose, movement)
+        commanded = Commanded.UNKNOWN
+        if grid.repeated and self._latest is not None:
+            commanded = self._latest.commanded
+        elif not reason:
+            commanded = self._commanded(paired, end_ns, pose, movement)
+            self._lag.observe(paired, expected.grid)
         if not reason and expected.uncertainty > 1:
             reason = FAR_POSE
-        self._lag.observe(paired, expected.grid)
-        commanded = Commanded.UNKNOWN
         return Prediction(
             grid.stamp_ns, not reason, reason, lag_s, pose, movement, commanded, expected
         )
+
+    def _commanded(
+        self, paired: Paired[MotionGrid], time_ns: int, pose: Array, movement: Array
+    ) -> Commanded:
+        targets = self._commands.targets(paired.timeline, time_ns, AGES_S)
+        if targets is None:
+            return Commanded.UNKNOWN
+        errors = short_way(targets - pose, paired.timeline.continuous)
+        return self._intent.step(errors, movement, paired.item.interval_s)
 
     def _absence(self, values: Array) -> str:
         if missing := self.joints.missing():
