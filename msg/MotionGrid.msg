@@ -8,3 +8,4 @@ builtin_interfaces/Time received  # When the image arrived.
 float32[] cells                   # Row by row: the share of each cell's pixels that changed.
 float64 interval_s                # Since the frame compared with; 0 at the start and after a gap.
 bool repeated                     # The camera sent the previous picture again.
+bool stamped                      # False when the image's stamp was zero.

@@ -49,7 +49,8 @@ def progress_bars() -> Iterator[Progress]:
 
 def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        click.echo(f"warning: {printable(warning)}", err=True)
+        # Through sys.stderr, which rich redirects so that lines appear above its bars.
+        print(f"warning: {printable(warning)}", file=sys.stderr)
 
 
 def print_facts(facts: Mapping[str, str]) -> None:

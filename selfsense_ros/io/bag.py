@@ -19,8 +19,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.io.bag_types import typestore
-from selfsense_ros.io.messages import NS_PER_S
 from selfsense_ros.io.storage.bag_file import BagFile
 from selfsense_ros.io.storage.salvage import decompress
 
@@ -43,17 +43,20 @@ class Bag:
         self.topics = [Topic(*key, count) for key, count in sorted(counts.items())]
         """Those that have messages."""
         if not self.topics:
-            state = "cut off or damaged before its first message" if self.damaged else "empty"
+            state = "cut off or damaged before its first message" if self.warnings() else "empty"
             raise SelfsenseError(f"{self.path} is {state}; record it again.")
         spans_ns = [file.end_ns - file.start_ns for file in self._files if file.counts.total()]
-        self.duration_s = sum(spans_ns) / NS_PER_S
+        self.duration_s = sum(spans_ns) / SECOND_NS
         self._deserialize = typestore().deserialize_cdr
         if self._files[0].is_ros1:
             self._deserialize = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
 
-    @property
-    def damaged(self) -> bool:
-        return any(file.damaged for file in self._files)
+    def warnings(self) -> list[str]:
+        return [
+            f"{file.path.name} is cut off or damaged; using the messages that survive."
+            for file in self._files
+            if file.damaged
+        ]
 
     def records(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, int, bytes]]:
         """Each message's topic, time of arrival and bytes, in order of arrival."""

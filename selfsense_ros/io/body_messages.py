@@ -34,6 +34,7 @@ def result_message(make: Make, result: Result, frame_id: str = "", model_id: str
             "cells": _flat(result.cells, np.float32),
             "interval_s": float(result.interval_s),
             "repeated": bool(result.repeated),
+            "stamped": bool(result.stamped),
         }
     else:
         values = {"known": bool(result.known), "reason": result.reason}
@@ -72,6 +73,7 @@ def to_motion_grid(message: Any) -> MotionGrid:
         cells=_shaped(message.cells, GRID_SHAPE),
         interval_s=message.interval_s,
         repeated=message.repeated,
+        stamped=message.stamped,
     )
 
 

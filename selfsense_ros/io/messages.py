@@ -14,6 +14,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.io.images import decode_image
 
@@ -24,7 +25,6 @@ IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
-NS_PER_S = 1_000_000_000
 JPEG_QUALITY = 90
 NO_VALUES = np.empty(0)
 
@@ -45,7 +45,7 @@ def live_message(type_name: str, /, **values: Any) -> Any:
 
 def to_ns(time: Any) -> int:
     """A Time or Duration message in nanoseconds."""
-    return time.sec * NS_PER_S + time.nanosec
+    return time.sec * SECOND_NS + time.nanosec
 
 
 def to_frame(message: Any, received_ns: int) -> Frame:
@@ -64,14 +64,14 @@ def to_command(message: Any, received_ns: int) -> Command:
             f"A trajectory point lacks a position for each of its {len(names)} joints; "
             "send position commands."
         )
-    times_s = np.array([to_ns(point.time_from_start) / NS_PER_S for point in message.points])
+    times_s = np.array([to_ns(point.time_from_start) / SECOND_NS for point in message.points])
     positions = np.array([point.positions for point in message.points], np.float64)
     positions = positions.reshape(len(times_s), len(names))
     return Command(to_ns(message.header.stamp), received_ns, names, times_s, positions)
 
 
 def time_message(make: Make, time_ns: int, kind: Literal["Time", "Duration"] = "Time") -> Any:
-    sec, nanosec = divmod(int(time_ns), NS_PER_S)
+    sec, nanosec = divmod(int(time_ns), SECOND_NS)
     return make(f"builtin_interfaces/msg/{kind}", sec=sec, nanosec=nanosec)
 
 
@@ -123,7 +123,7 @@ def sample_message(make: Make, sample: Sample, frame_id: str = "") -> Any:
             velocities=NO_VALUES,
             accelerations=NO_VALUES,
             effort=NO_VALUES,
-            time_from_start=time_message(make, round(time_s * NS_PER_S), "Duration"),
+            time_from_start=time_message(make, round(time_s * SECOND_NS), "Duration"),
         )
         for time_s, pose in zip(sample.times_s, positions, strict=True)
     ]

@@ -2,19 +2,23 @@
 
 import hashlib
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.limits import MAX_JOINTS, MAX_MODEL_BYTES
+from selfsense_ros.core.limits import MAX_JOINTS, MAX_MODEL_BYTES, check_image_limit
 from selfsense_ros.core.model import Kind, Method, Model
+from selfsense_ros.core.streams.clock import SECOND_NS
+from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.io.outputs import atomic_output
 
 FORMAT_VERSION = 1
@@ -27,7 +31,7 @@ class _Header(BaseModel):
     method: Method
     joint_names: tuple[str, ...] = Field(min_length=1, max_length=MAX_JOINTS)
     image_size: tuple[PositiveInt, PositiveInt]
-    lag_s: float = Field(allow_inf_nan=False)
+    lag_s: float = Field(ge=-60, le=60)
     thresholds: dict[str, float]
     settings: dict[str, Any]
     quality: dict[str, float]
@@ -48,7 +52,7 @@ def save_model(model: Model, path: Path | str, force: bool = False) -> None:
 
 
 def load_model(path: Path | str, kind: Kind | None = None) -> Model:
-    """With `kind`, a model of the other kind is refused."""
+    """With `kind`, the model must be of that kind and fit for use."""
     path = Path(path)
     if not path.is_file():
         raise SelfsenseError(f"There is no model file {path}; make one with `selfsense learn`.")
@@ -64,7 +68,17 @@ def load_model(path: Path | str, kind: Kind | None = None) -> Model:
             f"{path} is a {model.kind} model, but a {kind} model is needed; "
             f"make one with `selfsense learn --kind {kind}`."
         )
+    if kind == "body":
+        _try_out(model, path)
     return model
+
+
+def looks_like_model(path: Path) -> bool:
+    """Whether `path` starts as safetensors does: a length, and then JSON."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(9)[8:] == b"{"
 
 
 def model_id(model: Model) -> str:
@@ -85,6 +99,24 @@ def _read(path: Path) -> Model:
     if version != FORMAT_VERSION or _checksum(metadata["header"], arrays) != metadata["sha256"]:
         raise ValueError("wrong checksum")
     return Model(**dict(_Header.model_validate_json(metadata["header"])), arrays=arrays)
+
+
+def _try_out(model: Model, path: Path) -> None:
+    """Judge a few blank frames, so that arrays that don't fit the method fail here, clearly."""
+    width, height = model.image_size
+    check_image_limit(width, height)
+    samples: list[Sample] = []
+    for step in range(1, 4):
+        time_ns = step * SECOND_NS // 10
+        pose = np.zeros(len(model.joint_names))
+        samples.append(JointSample(time_ns, time_ns, model.joint_names, pose))
+        samples.append(Frame(time_ns, time_ns, np.full((height, width, 3), step, np.uint8)))
+    try:
+        list(BodyMonitor(replace(model, lag_s=0.0)).run(samples))
+    except (LookupError, TypeError, ValueError, RuntimeError, cv2.error) as error:
+        raise SelfsenseError(
+            f"{path} does not hold what the {model.method} method needs; learn again."
+        ) from error
 
 
 def _header_text(model: Model) -> str:

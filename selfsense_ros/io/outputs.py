@@ -1,9 +1,11 @@
 """Outputs that appear whole or not at all, and replace nothing unless forced to."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from selfsense_ros.core.errors import SelfsenseError
@@ -19,13 +21,11 @@ def check_output(path: Path, force: bool = False, inputs: Iterable[Path] = ()) -
             replaces_part and path.resolve().parent == source.resolve()
         ):
             raise SelfsenseError(f"Writing {path} would replace the input; choose another output.")
-    if path.is_dir() and not all(map(_is_bag_part, path.iterdir())):
+    if path.is_dir() and not _is_bag_or_empty(path):
         raise SelfsenseError(f"{path} is a folder with other files in it; choose another output.")
     if os.path.lexists(path) and not force:
         raise SelfsenseError(f"{path} exists; choose another output, or replace it with --force.")
-    folder = _nearest_existing(path.parent)
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise SelfsenseError(f"{folder} is not a folder you can write in; choose another output.")
+    _writable_home(path.parent)
 
 
 @contextmanager
@@ -38,32 +38,35 @@ def atomic_output(path: Path, force: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def output_folder(folder: Path, names: Sequence[str], force: bool = False) -> Iterator[Path]:
-    """Yields a folder in which to write the files or bags `names`, which then move to `folder`.
+    """Yields a folder in which to write files and bags, which then move to `folder`.
 
-    Whatever else `folder` holds is left alone.
+    `names` are checked at once, others at the end. Whatever else `folder` holds is left alone.
     """
     for name in names:
         check_output(folder / name, force)
-    with tempfile.TemporaryDirectory(".partial", ".selfsense-", _nearest_existing(folder)) as root:
+    with tempfile.TemporaryDirectory(".partial", ".selfsense-", _writable_home(folder)) as root:
         staging = Path(root, "new")
         staging.mkdir()
         yield staging
-        for name in names:
+        written = [each.name for each in staging.iterdir()]
+        for name in written:
             check_output(folder / name, force)
-            if (staging / name).is_file():
-                _sync(staging / name)
-            elif (folder / name).is_dir():
-                for part in (staging / name).iterdir():
-                    _sync(part)
+        for file in filter(Path.is_file, staging.rglob("*")):
+            _sync(file)
         folder.mkdir(parents=True, exist_ok=True)
-        for name in names:
+        for name in written:
             _move_over(staging / name, folder / name, Path(root, f"old-{name}"))
 
 
+def unused_path(path: Path) -> Path:
+    """`path`, or the first of its numbered siblings that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not os.path.lexists(each))
+
+
 def free_bytes(path: Path) -> int:
-    """The space left on the disk that `path` is, or would be, on."""
-    status = os.statvfs(_nearest_existing(path))
-    return status.f_bavail * status.f_frsize
+    """The space left on the disk that the folder `path` is, or would be, on."""
+    return shutil.disk_usage(_writable_home(path)).free
 
 
 def _move_over(source: Path, target: Path, aside: Path) -> None:
@@ -75,12 +78,17 @@ def _move_over(source: Path, target: Path, aside: Path) -> None:
     source.replace(target)
 
 
-def _is_bag_part(path: Path) -> bool:
-    return path.name == "metadata.yaml" or path.suffix in BAG_SUFFIXES
+def _is_bag_or_empty(folder: Path) -> bool:
+    others = [each.name for each in folder.iterdir() if each.suffix not in BAG_SUFFIXES]
+    return others == ["metadata.yaml"] or not any(folder.iterdir())
 
 
-def _nearest_existing(path: Path) -> Path:
-    return next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+def _writable_home(path: Path) -> Path:
+    """`path`, or the nearest folder above it that exists."""
+    folder = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise SelfsenseError(f"{folder} is not a folder you can write in; choose another output.")
+    return folder
 
 
 def _sync(path: Path) -> None:

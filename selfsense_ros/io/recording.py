@@ -1,12 +1,13 @@
 """A bag as the samples that the core takes."""
 
-import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Frame, Sample
 from selfsense_ros.io import messages
 from selfsense_ros.io.bag import Bag
@@ -19,6 +20,7 @@ CONVERTERS = {
     messages.JOINT_TRAJECTORY: messages.to_command,
 }
 HOPELESS_FRAMES = 100
+JOINT_STATES_TO_LIST = 3000
 
 
 class Recording:
@@ -29,20 +31,26 @@ class Recording:
     """
 
     def __init__(
-        self, path: Path | str, image: str | None = None, joints: str | Sequence[str] | None = None
+        self,
+        path: Path | str | Bag,
+        image: str | None = None,
+        joints: str | Sequence[str] | None = None,
     ) -> None:
-        self.bag = Bag(path)
+        self.bag = path if isinstance(path, Bag) else Bag(path)
         self.camera = find_camera(self.bag, image)
         self.joints = find_joints(self.bag, [joints] if isinstance(joints, str) else joints or ())
         self.commands = find_commands(self.bag)
         self.frame_id = ""
         """The camera's, once a frame has been read."""
-        self.frames_read = 0
         self._skipped: Counter[str] = Counter()
         self._first_errors: dict[str, SelfsenseError] = {}
 
     def __iter__(self) -> Iterator[Sample]:
-        self.frames_read = 0
+        return self.read()
+
+    def read(self, progress: Progress = silent) -> Iterator[Sample]:
+        step = f"Reading {self.bag.path}"
+        frames = 0
         self._skipped.clear()
         for topic, time_ns, data in self.bag.records([self.camera, *self.joints, *self.commands]):
             try:
@@ -51,43 +59,31 @@ class Recording:
             except SelfsenseError as error:
                 self._skipped[topic.name] += 1
                 self._first_errors.setdefault(topic.name, error)
-                if not self.frames_read and self._skipped[self.camera.name] >= HOPELESS_FRAMES:
+                if not frames and self._skipped[self.camera.name] >= HOPELESS_FRAMES:
                     break
                 continue
             if isinstance(sample, Frame):
-                self.frames_read += 1
+                frames += 1
+                progress(step, frames / self.camera.count)
                 self.frame_id = message.header.frame_id
             yield sample
-        if not self.frames_read:
+        if not frames:
             cause = self._first_errors.get(self.camera.name, "The bag is damaged; record it again.")
             raise SelfsenseError(
                 f"{self.camera.name} in {self.bag.path} has no usable frame. {cause}"
             )
 
-    def joint_names(self, wanted: Collection[str] = ()) -> list[str]:
-        """Those that have a position, reading no further than it takes to find all `wanted`."""
-        found: dict[str, None] = {}
-        for topic, _, data in self.bag.records(self.joints):
+    def joint_names(self) -> list[str]:
+        """Those named in the first few thousand joint states."""
+        names: dict[str, None] = {}
+        for topic, _, data in islice(self.bag.records(self.joints), JOINT_STATES_TO_LIST):
             with suppress(SelfsenseError):
-                message = self.bag.message(topic, data)
-                pairs = zip(message.name, message.position, strict=False)
-                found.update((name, None) for name, value in pairs if math.isfinite(value))
-            if wanted and found.keys() >= set(wanted):
-                break
-        return list(found)
-
-    @property
-    def share_read(self) -> float:
-        return min(self.frames_read / self.camera.count, 1.0)
+                names |= dict.fromkeys(self.bag.message(topic, data).name)
+        return list(names)
 
     def warnings(self) -> list[str]:
         """What was wrong with the part that has been read."""
-        lines = [
+        return self.bag.warnings() + [
             f"Skipped {count} of the messages on {name}. {self._first_errors[name]}"
             for name, count in self._skipped.items()
         ]
-        if self.bag.damaged:
-            lines.append(
-                f"{self.bag.path} is cut off or damaged; {self.frames_read} frames survive."
-            )
-        return lines

@@ -16,10 +16,9 @@ import lz4.frame
 from rosbags.rosbag1.reader import Header, RecordType, normalize
 from rosbags.rosbag2.storage_mcap import read_string, zstd
 
-from selfsense_ros.core.limits import MAX_CHUNK_BYTES
-
 Record: TypeAlias = tuple[str, str, int, bytes]
 
+MAX_CHUNK_BYTES = 2**29
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 MCAP_FOOTER, MCAP_SCHEMA, MCAP_CHANNEL, MCAP_MESSAGE, MCAP_CHUNK = 2, 3, 4, 5, 6
 ROS1_MAGIC = b"#ROSBAG V2.0\n"

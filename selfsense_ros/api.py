@@ -1,0 +1,57 @@
+"""The Python interface: what the bag commands do, and frame-by-frame monitoring. Needs no ROS."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.methods import learn_body
+from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
+from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
+from selfsense_ros.core.model import Model
+from selfsense_ros.core.progress import Progress, silent
+from selfsense_ros.core.streams.samples import Command, Frame, JointSample
+from selfsense_ros.io.model_file import load_model, save_model
+from selfsense_ros.io.recording import Recording
+from selfsense_ros.report.analysis import Summary, analyze
+from selfsense_ros.report.facts import split_health
+
+__all__ = [
+    "BodyLearningSettings",
+    "BodyMonitor",
+    "Command",
+    "Frame",
+    "FrameResult",
+    "JointSample",
+    "Model",
+    "NothingToLearnError",
+    "Recording",
+    "SelfsenseError",
+    "Summary",
+    "analyze",
+    "learn",
+    "load_model",
+    "save_model",
+]
+
+
+def learn(
+    *bags: Recording | Path | str,
+    settings: BodyLearningSettings = BodyLearningSettings(),
+    joint_names: Sequence[str] = (),
+    progress: Progress = silent,
+    warn: Callable[[str], None] = warnings.warn,
+) -> Model:
+    """One body model from all `bags`, using `joint_names`, or else every joint that moves."""
+    recordings = [bag if isinstance(bag, Recording) else Recording(bag) for bag in bags]
+    experience = Experience(joint_names)
+    for recording in recordings:
+        experience.start_recording()
+        for sample in recording.read(progress):
+            experience.add(sample)
+        for warning in recording.warnings():
+            warn(warning)
+    for warning in split_health(experience.health())[1]:
+        warn(warning)
+    return learn_body(experience, settings, progress)

@@ -1,0 +1,56 @@
+"""`selfsense analyze`."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from selfsense_ros import api
+from selfsense_ros.cli.options import PATH, force_option, image_option, joints_option
+from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
+from selfsense_ros.report.result_bag import Images
+
+
+@click.command("analyze")
+@click.argument("bag", type=PATH)
+@click.option("--model", type=PATH, required=True, help="A body model from `selfsense learn`.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="DIR", required=True, help="The folder for the results."
+)
+@click.option(
+    "--images",
+    type=click.Choice(get_args(Images)),
+    default="auto",
+    show_default=True,
+    help="How bag/ stores images; auto is raw up to 2 GB in all and compressed beyond.",
+)
+@image_option
+@joints_option
+@force_option
+def command(
+    bag: Path,
+    model: Path,
+    output: Path,
+    images: Images,
+    image: str | None,
+    joints: tuple[str, ...],
+    force: bool,
+) -> None:
+    """Tell the robot's own motion from others' in BAG.
+
+    Writes frames.csv, bag/ and report.html.
+    """
+    body = api.load_model(model, "body")
+    recording = api.Recording(bag, image, joints)
+    with progress_bars() as progress:
+        summary = api.analyze(
+            recording, body, output, images=images, force=force, progress=progress
+        )
+    print_warnings(summary.warnings)
+    print_facts(
+        {
+            "Frames": f"{summary.frames}, {summary.known_share:.1%} judged",
+            "External": f"{len(summary.events)} events, {summary.external_share:.1%} of frames",
+            "Report": str(output / "report.html"),
+        }
+    )

@@ -1,0 +1,69 @@
+"""`selfsense learn`."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from selfsense_ros import api
+from selfsense_ros.cli import options
+from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
+from selfsense_ros.core.model import Kind
+from selfsense_ros.io.outputs import check_output
+from selfsense_ros.report.facts import model_facts
+
+
+@click.command("learn")
+@click.argument("bags", metavar="BAG...", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="MODEL", required=True, help="The file to write."
+)
+@click.option(
+    "--kind",
+    type=click.Choice(get_args(Kind)),
+    default="body",
+    show_default=True,
+    help="A body model for `analyze`, or a face model for `recognize`.",
+)
+@options.settings_options(api.BodyLearningSettings)
+@options.config_option
+@options.image_option
+@options.joints_option
+@click.option(
+    "--joint-names",
+    type=options.split_names,
+    metavar="A,B,...",
+    multiple=True,
+    help="The joints to learn from.  [default: all that move]",
+)
+@options.force_option
+def command(
+    bags: tuple[Path, ...],
+    output: Path,
+    kind: Kind,
+    config: Path | None,
+    image: str | None,
+    joints: tuple[str, ...],
+    joint_names: tuple[list[str], ...],
+    force: bool,
+    **chosen: Any,
+) -> None:
+    """Learn one model from recordings of a robot moving in view of its camera.
+
+    Prints how good it is on frames held aside.
+    """
+    if output.is_dir():
+        raise api.SelfsenseError(f"{output} is a folder; give the name of a model file.")
+    check_output(output, force, inputs=bags)
+    recordings = [api.Recording(bag, image, joints) for bag in bags]
+    names = list(dict.fromkeys(name for group in joint_names for name in group))
+    with progress_bars() as progress:
+        model = api.learn(
+            *recordings,
+            settings=options.chosen_settings(api.BodyLearningSettings, chosen, config),
+            joint_names=names,
+            progress=progress,
+            warn=lambda warning: print_warnings([warning]),
+        )
+    api.save_model(model, output, force)
+    print_facts(model_facts(model) | {"Saved": str(output)})
