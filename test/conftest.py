@@ -1,0 +1,11 @@
+import importlib.util
+
+HAS_ROS = all(importlib.util.find_spec(name) for name in ("rclpy", "selfsense_ros.msg"))
+collect_ignore = [] if HAS_ROS else ["live"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not HAS_ROS:
+        terminalreporter.write_line(
+            "Left out test/live: it needs ROS 2 and the built package (scripts/run pytest)."
+        )
