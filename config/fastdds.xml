@@ -1,0 +1,40 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  For processes that send images. The default shared-memory segment is smaller than one VGA
+  frame. This one holds several, and a graph of them still fits a 64 MB /dev/shm.
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>selfsense_shm</transport_id>
+      <type>SHM</type>
+      <maxMessageSize>4194304</maxMessageSize>
+      <segment_size>12582912</segment_size>
+    </transport_descriptor>
+    <transport_descriptor>
+      <transport_id>selfsense_udp</transport_id>
+      <type>UDPv4</type>
+    </transport_descriptor>
+  </transport_descriptors>
+
+  <participant profile_name="selfsense" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>selfsense_shm</transport_id>
+        <transport_id>selfsense_udp</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+
+  <!-- A reader learns of a lost packet from the next heartbeat, by default 3 s later. -->
+  <data_writer profile_name="selfsense_writer" is_default_profile="true">
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <times>
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>30000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
+</profiles>

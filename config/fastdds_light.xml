@@ -1,0 +1,16 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  For processes that send no images, and so need no more than the default shared memory.
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <!-- A reader learns of a lost packet from the next heartbeat, by default 3 s later. -->
+  <data_writer profile_name="selfsense_writer" is_default_profile="true">
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <times>
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>30000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
+</profiles>

@@ -1,0 +1,49 @@
+"""What must be set before NumPy is imported and the first node is made."""
+
+import fcntl
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from selfsense_ros.io.resources import share_path
+
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+SHARED_MEMORY = Path("/dev/shm")
+CLAIMED_WITHIN_S = 1.0
+
+
+def limit_threads() -> None:
+    """One thread for BLAS, torch and OpenCV, or as many as OMP_NUM_THREADS says."""
+    for name in THREAD_VARIABLES:
+        os.environ.setdefault(name, os.environ.get("OMP_NUM_THREADS", "1"))
+
+
+def configure_dds(sends_images: bool) -> None:
+    """Apply the shipped Fast DDS profile, unless the user has one."""
+    if (
+        any(map(os.environ.get, PROFILE_VARIABLES))
+        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    ):
+        return
+    name = "fastdds.xml" if sends_images else "fastdds_light.xml"
+    os.environ[PROFILE_VARIABLES[0]] = str(share_path("config") / name)
+
+
+def remove_dead_segments(folder: Path = SHARED_MEMORY) -> None:
+    """Free the shared memory of killed processes, as `fastdds shm clean` does.
+
+    Fast DDS holds a lock on `<segment>_el` for as long as the segment's owner lives.
+    """
+    for lock in folder.glob("fastrtps_" + "[0-9a-f]" * 16 + "_el"):
+        with suppress(OSError), lock.open("rb") as file:
+            if time.time() - lock.stat().st_mtime > CLAIMED_WITHIN_S:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock.with_name(lock.name.removesuffix("_el")).unlink(missing_ok=True)
+                lock.unlink()

@@ -1,0 +1,116 @@
+"""The second body stage as a node, which also learns the model."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.forward_model import ForwardModel
+from selfsense_ros.core.body.methods import learn_body
+from selfsense_ros.core.body.results import Commanded, Prediction
+from selfsense_ros.core.body.settings import BodyLearningSettings, PairingSettings
+from selfsense_ros.core.model import Model
+from selfsense_ros.core.settings import Settings, setting
+from selfsense_ros.core.streams.samples import Command, JointSample
+from selfsense_ros.io.body_messages import result_message, to_motion_grid
+from selfsense_ros.io.messages import live_message, to_command, to_frame, to_joint_sample
+from selfsense_ros.io.model_file import model_id
+from selfsense_ros.nodes import learner
+from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.learning_job import Learn
+from selfsense_ros.nodes.topics import (
+    IMAGE,
+    JOINT_STATES,
+    JOINT_TRAJECTORY,
+    MOTION_GRID,
+    PREDICTION,
+)
+
+RELEASE_PERIOD_S = 0.25
+
+
+class JointChoice(Settings):
+    joint_names: tuple[str, ...] = setting((), "The joints to learn; all that move if empty.")
+
+
+class ForwardModelNode(SelfsenseNode):
+    """Pairs each frame with the joints and predicts what it shows. Reads `image` only to learn."""
+
+    groups = (learner.ModelSettings, JointChoice, BodyLearningSettings, PairingSettings)
+    writable = learner.WRITABLE
+    takes = (JOINT_STATES, JOINT_TRAJECTORY, MOTION_GRID, IMAGE, *learner.TAKES)
+    gives = (PREDICTION, *learner.GIVES)
+    serves = learner.SERVES
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("forward_model", **options)
+        self._forward_model: ForwardModel | None = None
+        self._experience = Experience()
+        self._model_id = self._frame_id = ""
+        self.subscribe(JOINT_STATES, lambda msg: self._add(to_joint_sample(msg, self.now_ns())))
+        self.subscribe(
+            JOINT_TRAJECTORY, lambda msg: self._add(to_command(msg, self.now_ns())), required=False
+        )
+        self.subscribe(MOTION_GRID, self._on_grid)
+        self.every(RELEASE_PERIOD_S, self._release)
+        self.learner = learner.Learner(self, self, "body")
+        self.learner.start()
+
+    def start_gathering(self) -> None:
+        self._experience = Experience(self.settings(JointChoice).joint_names)
+        self.subscribe(IMAGE, self._on_image)
+
+    def gathered_s(self) -> float:
+        return self._experience.duration_s
+
+    def learning_task(self) -> Learn:
+        return partial(learn_body, self._experience, self.settings(BodyLearningSettings))
+
+    def use(self, model: Model) -> None:
+        self._forward_model = ForwardModel(model, self.settings(PairingSettings))
+        self._model_id = model_id(model)
+        self._experience = Experience()
+        self.unsubscribe(IMAGE)
+
+    def health(self) -> dict[str, str]:
+        return (self._forward_model or self._experience).health() | self.learner.health()
+
+    def destroy_node(self) -> None:
+        self.learner.close()
+        super().destroy_node()
+
+    def _on_image(self, message: Any) -> None:
+        if self.learner.gathering:
+            self._experience.add(to_frame(message, self.now_ns()))
+
+    def _add(self, sample: JointSample | Command) -> None:
+        if self._forward_model:
+            self._forward_model.add(sample)
+            self._release()
+        if self.learner.gathering:
+            self._experience.add(sample)
+
+    def _on_grid(self, message: Any) -> None:
+        grid = to_motion_grid(message)
+        self._frame_id = message.header.frame_id
+        if self._forward_model:
+            self._forward_model.add(grid)
+            self._release()
+        else:
+            reason, none = f"no model yet ({self.learner.state})", np.empty(0)
+            self._give(
+                Prediction(grid.stamp_ns, False, reason, 0.0, none, none, Commanded.UNKNOWN, None)
+            )
+
+    def _release(self) -> None:
+        if self._forward_model:
+            for prediction in self._forward_model.take_ready(self.now_ns()):
+                self._give(prediction)
+
+    def _give(self, prediction: Prediction) -> None:
+        message = result_message(live_message, prediction, self._frame_id, self._model_id)
+        self.publish(PREDICTION, message)
+
+
+NODE = ForwardModelNode

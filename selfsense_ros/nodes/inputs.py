@@ -1,0 +1,94 @@
+"""A subscription that suits its publishers, survives bad messages and knows when it is silent."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from sensor_msgs.msg import CompressedImage
+
+from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.nodes.topics import Topic
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks  # type: ignore[no-redef]
+
+if TYPE_CHECKING:
+    from selfsense_ros.nodes.base import SelfsenseNode
+
+OVERRIDES = QoSOverridingOptions(
+    [QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.DEPTH]
+)
+
+
+def qos_profile(topic: Topic) -> QoSProfile:
+    """A new object each time, because rclpy writes overrides into it."""
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if topic.latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=topic.depth, durability=durability)
+
+
+class Input:
+    """Reliable while all publishers are, since large frames get lost otherwise."""
+
+    def __init__(
+        self, node: "SelfsenseNode", topic: Topic, callback: Callable[[Any], None], required: bool
+    ) -> None:
+        self.name = node.resolve_topic_name(topic.name)
+        self.required = required
+        self.received = 0
+        self._type = topic.type
+        if topic.is_image and node.common.image_transport == "compressed":
+            self.name, self._type = f"{self.name}/compressed", CompressedImage
+        self._node, self._callback = node, callback
+        self._heard_s = time.monotonic()
+        self._qos = qos_profile(topic)
+        self._overridden = node.was_given(f"qos_overrides.{self.name}.subscription.reliability")
+        self._subscription = self._subscribe(OVERRIDES)
+
+    @property
+    def silent_s(self) -> float:
+        return time.monotonic() - self._heard_s
+
+    def suit_publishers(self) -> None:
+        publishers = self._node.get_publishers_info_by_topic(self.name)
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        wanted = ReliabilityPolicy.RELIABLE
+        if ReliabilityPolicy.BEST_EFFORT in offered:
+            wanted = ReliabilityPolicy.BEST_EFFORT
+        if offered and wanted != self._qos.reliability and not self._overridden:
+            self.close()
+            self._qos.reliability = wanted
+            self._subscription = self._subscribe(None)
+
+    def silence(self) -> str:
+        """Names the topic, and the likeliest cause."""
+        if self._node.count_publishers(self.name):
+            return f"{self.name} is silent"
+        if self._node.count_publishers(f"{self.name}/compressed"):
+            return f"{self.name} is silent: it is compressed, so set image_transport:=compressed"
+        return f"{self.name} is silent: nothing publishes it"
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, overrides: Any) -> Any:
+        return self._node.create_subscription(
+            self._type,
+            self.name,
+            self._take,
+            self._qos,
+            qos_overriding_options=overrides,
+            # Each default event handler would add to the cost of every wait in the executor.
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+
+    def _take(self, message: Any) -> None:
+        self.received += 1
+        self._heard_s = time.monotonic()
+        try:
+            self._callback(message)
+        except (SelfsenseError, ValueError, OSError) as error:
+            self._node.skip(f"a message on {self.name}", str(error))

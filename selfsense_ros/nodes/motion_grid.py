@@ -1,0 +1,33 @@
+"""The first body stage as a node."""
+
+from typing import Any
+
+from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.settings import MotionSettings
+from selfsense_ros.io.body_messages import result_message
+from selfsense_ros.io.messages import live_message, to_frame
+from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID
+
+
+class MotionGridNode(SelfsenseNode):
+    """Finds where each frame differs from the one before."""
+
+    groups = (MotionSettings,)
+    takes = (IMAGE,)
+    gives = (MOTION_GRID,)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("motion_grid", **options)
+        self._detector = MotionDetector(self.settings(MotionSettings))
+        self.subscribe(IMAGE, self._on_image)
+
+    def health(self) -> dict[str, str]:
+        return self._detector.health()
+
+    def _on_image(self, message: Any) -> None:
+        grid = self._detector.step(to_frame(message, self.now_ns()))
+        self.publish(MOTION_GRID, result_message(live_message, grid, message.header.frame_id))
+
+
+NODE = MotionGridNode

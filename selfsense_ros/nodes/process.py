@@ -1,0 +1,61 @@
+"""The `main` of every node executable."""
+
+import importlib
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.nodes.environment import configure_dds, limit_threads, remove_dead_segments
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+WAKE_S = 0.1
+
+
+def main(module: str) -> None:
+    """Run the `NODE` of `module` until SIGINT or SIGTERM."""
+    # rclpy's own handlers would shut the context down before a node could brake its robot.
+    signals: list[int] = []
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda number, frame: signals.append(number))
+    limit_threads()
+    try:
+        _run(importlib.import_module(module).NODE, lambda: bool(signals))
+    except (SelfsenseError, OSError) as error:
+        sys.exit(f"{module.rpartition('.')[2]}: {error}")
+    finally:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+
+def spin_until(executor: Any, done: Callable[[], bool]) -> None:
+    while not done():
+        try:
+            executor.spin_once(timeout_sec=WAKE_S)
+        except UnicodeDecodeError:
+            # rclpy raises this while taking a message, before any callback can count it.
+            executor.get_nodes()[0].skip("a message", "It holds text that is not UTF-8.")
+
+
+def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    configure_dds(any(topic.is_image for topic in node_class.gives))
+    remove_dead_segments()
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise SelfsenseError(" ".join(str(error).split())) from error
+    try:
+        node = node_class()
+        try:
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            spin_until(executor, stopped)
+        finally:
+            node.destroy_node()
+    finally:
+        rclpy.try_shutdown()
