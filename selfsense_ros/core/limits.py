@@ -5,8 +5,6 @@ from selfsense_ros.core.errors import SelfsenseError
 MAX_IMAGE_PIXELS = 4096 * 4096
 MAX_JOINTS = 512
 MAX_MODEL_BYTES = 512 * 2**20
-MAX_CHUNK_BYTES = 512 * 2**20
-"""The most that one compressed block of a bag may unpack to."""
 
 
 def check_image_limit(width: int, height: int) -> None:

@@ -14,16 +14,17 @@ from selfsense_ros.core.streams.lag import LagFit, fit_lag
 
 MIN_FRAMES = 40
 MIN_SECONDS = 5.0
+FRAMES_FOR_OWN_LAG = 150
 MIN_RANGE = 0.015
 """In radians or metres: a joint that stays within this has not moved."""
 
 
 def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, int]) -> Lesson:
-    _check_length(np.concatenate([run.intervals_ns for run in runs]) / SECOND_NS, "The recording")
+    _check_length(_intervals_s(runs), "The recording")
     moving = _moving_joints(runs, len(names))
-    lag_ns = _fit(runs, moving).lag_ns
+    lag_ns, lags_ns = _lags(runs, moving)
 
-    paired = [run.movements(np.array([lag_ns]), len(names)) for run in runs]
+    paired = [run.movements(np.array([lags_ns[run.recording]]), len(names)) for run in runs]
     poses = np.concatenate([poses[0] for poses, _ in paired])[:, moving]
     movements = np.concatenate([movements[0] for _, movements in paired])[:, moving]
     fresh = ~np.isnan(movements).any(axis=1)
@@ -68,13 +69,34 @@ def _moving_joints(runs: list[Run], joint_count: int) -> Array:
     return moving
 
 
+def _lags(runs: list[Run], moving: Array) -> tuple[int, dict[int, int]]:
+    """The model's lag, and each recording's: its own where it is long enough to tell."""
+    recordings: dict[int, list[Run]] = {}
+    for run in runs:
+        recordings.setdefault(run.recording, []).append(run)
+    fits = {
+        number: fit
+        for number, own in recordings.items()
+        if len(recordings) > 1
+        and sum(len(run.grids) for run in own) >= FRAMES_FOR_OWN_LAG
+        and (fit := _fit(own, moving)).related
+    }
+    usual = fits[max(fits, key=lambda n: len(recordings[n]))] if fits else _fit(runs, moving)
+    if not usual.related:
+        raise NothingToLearnError(
+            "The joints' movements are unrelated to the picture at every lag up to 1 s: check "
+            "that the camera sees this robot move, and that the two topics belong together."
+        )
+    return usual.lag_ns, {number: fits.get(number, usual).lag_ns for number in recordings}
+
+
 def _fit(runs: list[Run], moving: Array) -> LagFit:
     def movements_at(lags_ns: Array) -> Array:
         parts = [run.movements(lags_ns, len(moving))[1][..., moving] for run in runs]
         return np.concatenate(parts, axis=1)
 
     motion = np.array([grid.cells.mean() for run in runs for grid in run.grids])
-    return fit_lag(motion, _intervals_s(runs), movements_at)
+    return fit_lag(motion, movements_at)
 
 
 def _intervals_s(runs: list[Run]) -> Array:

@@ -28,3 +28,6 @@ class Attenuator(Protocol):
 
     def pixel_age(self) -> Array:
         """float32 seconds since each pixel of the enhanced image was seen; infinite if never."""
+
+    def health(self) -> dict[str, str]:
+        """What the user should know. The keys of warnings start with `warning`."""

@@ -67,7 +67,7 @@ class BodyMonitor:
 
     def health(self) -> dict[str, str]:
         """Counts, the lag, and warnings under keys that start with `warning`."""
-        return self._detector.health() | self._forward_model.health()
+        return self._detector.health() | self._forward_model.health() | self.attenuator.health()
 
     def _add_frame(self, frame: Frame) -> None:
         started = perf_counter()

@@ -17,6 +17,7 @@ CELL_HEIGHT = DETECTION_SIZE[1] // GRID_SHAPE[0]
 CELL_WIDTH = DETECTION_SIZE[0] // GRID_SHAPE[1]
 
 MAX_REPEATS = 2
+LONGEST_REPEAT_NS = 150_000_000
 STILL_PIXELS = 8
 MOVING_PIXELS = 60
 
@@ -41,7 +42,11 @@ class MotionDetector:
         count = cv2.countNonZero(changed)
 
         # Repeats are often re-encoded, so they show as motion that stops dead for a frame or two.
-        repeated = interval_ns > 0 and count <= STILL_PIXELS and self._repeats_allowed > 0
+        repeated = (
+            0 < interval_ns < LONGEST_REPEAT_NS
+            and count <= STILL_PIXELS
+            and self._repeats_allowed > 0
+        )
         if repeated:
             self._repeats_allowed -= 1
         else:

@@ -56,6 +56,9 @@ class PaperAttenuator:
     def pixel_age(self) -> Array:
         return np.float32(self._background_age_s or 0) * (self.self_mask() > 0)
 
+    def health(self) -> dict[str, str]:
+        return {}
+
     def _mask(self, cells: Array) -> Mask:
         height, width = self._image.shape[:2]
         rows = np.arange(height) * GRID_SHAPE[0] // height
