@@ -17,10 +17,12 @@ from selfsense_ros.core.streams.samples import Command
 from selfsense_ros.io import messages
 from selfsense_ros.io.body_messages import to_motion_grid
 from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.kept_model import keep_model
 from selfsense_ros.nodes.topics import (
     BABBLING,
     JOINT_STATES,
     JOINT_TRAJECTORY,
+    KEPT_MODEL,
     MODEL,
     MOTION_GRID,
     Topic,
@@ -53,7 +55,7 @@ class BabblerNode(SelfsenseNode):
 
     groups = (BabblerSettings, BabblingSettings)
     takes = (JOINT_STATES, MOTION_GRID, REQUESTED_POSE, MODEL)
-    gives = (JOINT_TRAJECTORY, BABBLING)
+    gives = (JOINT_TRAJECTORY, BABBLING, KEPT_MODEL)
     serves: ClassVar = {
         "~/start": "Ramp to the start posture and babble.",
         "~/stop": "Brake and hold still.",
@@ -76,7 +78,7 @@ class BabblerNode(SelfsenseNode):
         self.subscribe(JOINT_STATES, self._take_joints)
         self.subscribe(MOTION_GRID, self._take_grid, required=False)
         self.subscribe(REQUESTED_POSE, self._take_request, required=False)
-        self._models = self.subscribe(MODEL, lambda path: None)
+        keep_model(self)
         self.serve("~/start", self._start)
         self.serve("~/stop", self._stop)
         self.every(TICK_S, self._tick)
@@ -139,7 +141,7 @@ class BabblerNode(SelfsenseNode):
     def _should_start(self) -> bool:
         state = self._babbler.state
         if state is State.COVERED:
-            return self._models.received > 0
+            return self._inputs[MODEL].received > 0
         if self._simulated:
             has_clock = self.get_clock().now().nanoseconds > 0
             return has_clock and state in (State.STOPPED, State.STALE)

@@ -42,7 +42,7 @@ class Babbler:
         self.moves = 0
         self._move, self._move_began_ns = Move(self.limits.posture[None]), 0
         self._origin, self._ticked_ns = self.limits.posture, 0
-        self._until_covered = settings.until_covered and settings.strategy == "coverage"
+        self._until_covered = settings.until_covered and settings.strategy != "expressions"
 
     def add(self, sample: JointSample | MotionGrid) -> None:
         if isinstance(sample, JointSample):

@@ -29,6 +29,12 @@ class Choreographer:
         self._goal: tuple[Array, float] | None = (self._limits.posture, SETTLE_S)
 
     def next_move(self, start: Array) -> Move:
+        ramping, move = self.ramping, self._choose(start)
+        if not ramping:
+            self.coverage.visit(move.positions)
+        return move
+
+    def _choose(self, start: Array) -> Move:
         if self.request is not None and not self.ramping:
             self._goal, self.request = (self.request, self._settings.request_hold_s), None
         if self._goal is None and self._settings.strategy == "coverage":

@@ -55,7 +55,6 @@ class Coverage:
         paths = self._scaled(start + marks * (targets[:, None] - start))
         gaps = np.minimum(self._squared_distances(paths).min(axis=1), self._squared_gaps)
         path = along(curves, start, targets[np.argmin(gaps @ self._worth())])
-        self._visit(self._scaled(path))
         return Move(path, rng.uniform(*REST_S) if rng.random() < REST_CHANCE else 0.0)
 
     def see(self, pose: Array, changed_share: float) -> None:
@@ -72,7 +71,9 @@ class Coverage:
         gains = np.sqrt(self._past_gaps[0][1]) - np.sqrt(self._squared_gaps)
         return bool(np.average(gains, weights=self._worth()) < ENOUGH_GAIN)
 
-    def _visit(self, path: Array) -> None:
+    def visit(self, poses: Array) -> None:
+        """Note a move, whichever strategy chose it."""
+        path = self._scaled(poses)
         self._past_gaps.append((self._travel, self._squared_gaps))
         nearest = self._squared_distances(path).min(axis=0)
         self._squared_gaps = np.minimum(self._squared_gaps, nearest)

@@ -13,7 +13,7 @@ class BabblingSettings(Settings):
     )
     seed: int = setting(0, "Seed of the random movements.", low=0)
     until_covered: bool = setting(
-        True, "With `coverage`, stop once more babbling would add few new poses."
+        True, "Stop once more babbling would add few new poses. Expressions go on."
     )
     longest_move_s: float = setting(
         2.0,
