@@ -22,6 +22,7 @@ ROOM, BODY, VISITOR, BALL, CARRIED, TWIN = range(6)
 BALL_COLOURS = ("0.9 0.12 0.1", "0.1 0.75 0.2", "1 0.8 0.05", "0.1 0.25 0.95", "0.9 0.15 0.8")
 LOWEST_SHELF = 0.75
 BALL_MOVE_PERIOD_S, BALL_MOVE_S = 10.0, 1.0
+BALL_ARRIVAL_S = 4.0
 SWAY_PERIOD_S = 2.5
 SHOVE_LENGTH_S = 1.5
 
@@ -214,6 +215,8 @@ def _world(
 def _usual_ball_path(kind: str, places: Array, time_s: float) -> Array | None:
     if kind == "none":
         return None
+    if kind == "late":
+        return places[0] + (0, places[0, 0] * (1 - ease(time_s / BALL_ARRIVAL_S)), 0)
     if kind == "still" or time_s < 0:
         return places[0]
     moves, since_s = divmod(time_s, BALL_MOVE_PERIOD_S)

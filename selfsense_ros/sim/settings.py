@@ -31,10 +31,26 @@ class SceneSettings(Settings):
         "Who visits: anyone, a person walking by, things passing in front of the body, "
         "or an identical robot.",
     )
-    ball: Literal["none", "still", "moved"] = setting(
-        "still", "A ball behind the arm, which may roll to another place now and then."
+    ball: Literal["none", "still", "late", "moved"] = setting(
+        "still", "A ball behind the arm. It may roll in late, or to another place now and then."
     )
     rearranged: bool = setting(False, "Move the furniture and change the pictures on the wall.")
     carried: bool = setting(False, "Put an object in the robot's hand.")
     arm_pushes: float = setting(0.0, "Share of the time the arm is pushed.", low=0, high=1)
     robot_pushes: float = setting(0.0, "Share of the time the camera is pushed.", low=0, high=1)
+
+    face: Literal["zeno", "boxy"] = setting("zeno", "Which head the face scene has.")
+    camera: Literal["fixed", "head"] = setting(
+        "fixed", "The face's camera: on its chest, or on its head, which is then held still."
+    )
+    feedback: Literal["commanded", "measured"] = setting(
+        "commanded", "What the face reports: its commands, as PWM servos do, or its positions."
+    )
+    partner: Literal["mirror", "twin", "stranger", "contrary", "mimic", "photograph", "nobody"] = (
+        setting("mirror", "What the face stands before.")
+    )
+    partner_after_s: float = setting(0.0, "A mirror stands there until then.", unit="s", low=0)
+    partner_delay_s: float = setting(0.0, "How late the partner moves.", unit="s", low=0, high=10)
+    marked: bool = setting(False, "Put a mark on the face.")
+    mark_after_s: float = setting(0.0, "When the mark is put on.", unit="s", low=0)
+    black_background: bool = setting(False, "Leave out the room behind the face.")

@@ -1,0 +1,1 @@
+"""Published experiments, rerun on the built-in robots, and the measures that score them."""

@@ -1,0 +1,144 @@
+"""The measures that score a body method against a simulated scene's ground truth."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.sim.robot import Truth
+
+VISIBLE_SHARE = 80 / (320 * 240)
+ONSET_S, AFTERMATH_S = 0.2, 0.5
+TOLERANCE_LEVELS = 40
+KEPT_SHARE = 0.7
+SEEN_SHARE = 0.9
+FIXTURE_SHARE = 0.95
+EXTERNAL, ALONE, LEFT_OUT = 1, 0, -1
+CAUSES = ("visiting", "arm_pushed", "robot_pushed", "ball_moving", "wrong_joints")
+"""The facts that mean that the robot is not alone."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a method made of one frame."""
+
+    image: Image
+    external_score: float
+    external: bool
+    known: bool
+    self_mask: Mask
+    enhanced: Image
+
+
+def fixtures(learning_truths: Iterable[Truth]) -> Array:
+    """The pixels that the robot all but never left while it learned: no method can know them."""
+    covered, frames = np.zeros(()), 0
+    for truth in learning_truths:
+        covered, frames = covered + (truth.pictures["body"] > 0), frames + 1
+    return covered >= FIXTURE_SHARE * frames
+
+
+def detection_figures(
+    labels: Sequence[int], scores: Sequence[float], flagged: Sequence[bool]
+) -> dict[str, float]:
+    """AUROC, found and false alarms, each where the frames that define it exist."""
+    label, score, flag = np.array(labels), np.array(scores), np.array(flagged)
+    figures = {
+        name: float(flag[label == kind].mean())
+        for name, kind in (("found", EXTERNAL), ("false alarms", ALONE))
+        if (label == kind).any()
+    }
+    if len(figures) == 2:
+        figures["AUROC"] = roc_auc_score(label[label != LEFT_OUT], score[label != LEFT_OUT])
+    return figures
+
+
+class Labeller:
+    """Says of each frame in turn whether it should be called external."""
+
+    def __init__(self) -> None:
+        self._began_s = math.inf
+        self._ended_s = -math.inf
+        self._body: Array | None = None
+
+    def label(self, truth: Truth) -> int:
+        time_s, facts, body = truth.stamp_ns / 1e9, truth.facts, truth.pictures["body"]
+        moved = 0 if self._body is None else np.count_nonzero(body != self._body)
+        self._body = body
+        if not any(facts.get(cause) for cause in CAUSES):
+            self._began_s = math.inf
+            return ALONE if time_s - self._ended_s > AFTERMATH_S + 1e-6 else LEFT_OUT
+        self._ended_s = time_s
+        pixels = np.count_nonzero(truth.pictures["visitor"])
+        if facts.get("arm_pushed") or facts.get("wrong_joints"):
+            pixels += moved
+        if pixels < VISIBLE_SHARE * body.size and not facts.get("robot_pushed"):
+            return LEFT_OUT
+        self._began_s = min(self._began_s, time_s)
+        return EXTERNAL if time_s - self._began_s >= ONSET_S - 1e-6 else LEFT_OUT
+
+
+class Scorer:
+    def __init__(self, fixtures: Array) -> None:
+        self.labels: list[int] = []
+        self._scores: list[float] = []
+        self._flagged: list[bool] = []
+        self._labeller = Labeller()
+        self._learnable = ~fixtures
+        self._hits: Counter[str] = Counter()
+        self._chances: Counter[str] = Counter()
+        self._ball_seen: Array | None = None
+        self._old_place: Array | None = None
+        self._old_place_seen = False
+
+    def add(self, outcome: Outcome, truth: Truth) -> None:
+        self.labels.append(self._labeller.label(truth))
+        self._scores.append(outcome.external_score)
+        self._flagged.append(outcome.external and outcome.known)
+        self._count("unknown", not outcome.known)
+
+        body, visitor = truth.pictures["body"] > 0, truth.pictures["visitor"] > 0
+        mask = outcome.self_mask > 0
+        overlap, union = (np.count_nonzero(m & self._learnable) for m in (mask & body, mask | body))
+        self._count("mask IoU", overlap, union)
+        if np.count_nonzero(visitor) >= VISIBLE_SHARE * visitor.size:
+            alike = _alike(outcome.enhanced, outcome.image, visitor)
+            self._count("visitor kept", alike.sum(), alike.size)
+        self._score_ball(outcome.enhanced, truth, body, visitor)
+
+    def figures(self) -> dict[str, float]:
+        shares = {name: self._hits[name] / count for name, count in self._chances.items() if count}
+        return detection_figures(self.labels, self._scores, self._flagged) | shares
+
+    def _count(self, name: str, hits: int, chances: int = 1) -> None:
+        self._hits[name] += int(hits)
+        self._chances[name] += chances
+
+    def _score_ball(self, enhanced: Image, truth: Truth, body: Array, visitor: Array) -> None:
+        if truth.facts.get("ball_moving"):
+            if self._ball_seen is not None:
+                self._old_place, self._old_place_seen = self._ball_seen, False
+            self._ball_seen = None
+            return
+        ball = truth.pictures["ball"] > 0
+        disc = math.pi * truth.facts.get("ball_radius", math.inf) ** 2
+        if np.count_nonzero(ball & ~body) >= SEEN_SHARE * disc:
+            self._ball_seen = ball
+        if self._old_place is not None:
+            self._old_place_seen |= (body | visitor)[self._old_place].mean() <= 1 - SEEN_SHARE
+        for name, place, seen in (
+            ("ball kept", ball, self._ball_seen is not None),
+            ("no ghost", self._old_place, self._old_place_seen),
+        ):
+            if seen and place is not None and place.any() and body[place].mean() >= 0.5:
+                alike = _alike(enhanced, truth.pictures["behind"], place)
+                self._count(name, alike.mean() >= KEPT_SHARE)
+
+
+def _alike(first: Image, second: Image, where: Array) -> Array:
+    return cv2.absdiff(first[where], second[where]).max(axis=1) <= TOLERANCE_LEVELS
