@@ -1,0 +1,1 @@
+"""Learning a face, and telling whether the one in view is it."""

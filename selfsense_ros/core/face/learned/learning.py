@@ -1,0 +1,69 @@
+"""Learns to imagine and to read a face, and measures how far the readings can be trusted."""
+
+import numpy as np
+
+from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.face.learned.imagination import learn_imagination
+from selfsense_ros.core.face.learned.reader import Reader, learn_reader
+from selfsense_ros.core.face.learned.timing import learn_responses
+from selfsense_ros.core.face.lesson import TIMED_FRAMES, FaceLesson
+from selfsense_ros.core.face.outline import square_round
+from selfsense_ros.core.progress import Progress
+
+READ_MARGIN = 1.1
+
+
+def learn(
+    lesson: FaceLesson, seed: int, progress: Progress
+) -> tuple[dict[str, Array], dict[str, float]]:
+    """The model's arrays, and its quality."""
+    poses = lesson.poses[lesson.settled]
+    progress("Learning to imagine the face", 0.0)
+    faces, place = lesson.faces()
+    arrays, explained = learn_imagination(poses, faces)
+
+    progress("Learning to read the face", 0.0)
+    features = square_round(lesson.hull).scaled(READ_MARGIN)
+    share = features.side / place.side
+    reader, tried, readings = learn_reader(poses, faces, share, np.random.default_rng(seed))
+    trust = _trust(tried, readings)
+    visible = trust["reading_slope"] > 0
+    if not visible.any():
+        raise NothingToLearnError(
+            "No joint's position can be read from the face: bring it closer, or record for longer."
+        )
+
+    progress("Timing the servos", 0.0)
+    read, frames = Reader(reader), np.arange(len(lesson.poses))[lesson.settled[0] :][:TIMED_FRAMES]
+    seen = np.stack([read(lesson.image(index), features)[0] for index in frames])
+    arrays["responses_s"] = learn_responses(
+        lesson.times_s[frames], seen, lesson.times_s, lesson.poses
+    )
+    arrays["shares"] = np.array([place.side / len(lesson.image(0)), share])
+    errors = np.abs(readings[0] - tried).mean(axis=0)[visible] / 2
+    quality = {
+        "expressions": len(poses),
+        "variance of unseen faces imagined": explained,
+        "error in reading a motor, as a share of its range": float(np.median(errors)),
+        "motors that can be read": int(visible.sum()),
+        "motors that move sideways": int(trust["sideways"].sum()),
+    }
+    return arrays | reader | trust, quality
+
+
+def _trust(poses: Array, readings: Array) -> dict[str, Array]:
+    """Each motor's reading as a slope and noise, and whether flipping the face changes it."""
+    poses = poses - poses.mean(axis=0)
+    readings = readings - readings.mean(axis=1, keepdims=True)
+    slope, flipped_slope = (poses * readings).mean(axis=1) / poses.var(axis=0)
+    noise = (readings[0] - slope * poses).std(axis=0)
+    visible = slope * poses.std(axis=0) > 0.5 * noise
+    # In a flipped face a turn reverses, and a one-sided motor, such as a wink, swaps sides.
+    swaps = np.abs(np.linalg.lstsq(poses, readings[1], rcond=None)[0] * (1 - np.eye(len(slope))))
+    swapped = (flipped_slope < 0.3 * slope) & (swaps.max(axis=1) > 0.5 * slope)
+    return {
+        "reading_slope": slope * visible,
+        "reading_noise": noise,
+        "sideways": visible & ((flipped_slope < -0.15 * slope) | swapped),
+    }

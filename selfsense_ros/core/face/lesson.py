@@ -1,0 +1,157 @@
+"""From a rehearsal to what both methods learn from: the lag, the settled expressions, the face."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.face.expressions import Motors, Onsets
+from selfsense_ros.core.face.outline import cut_faces, explained_variation, moving_hull
+from selfsense_ros.core.face.pictures import Place, difference, halve_to, thumbnail
+from selfsense_ros.core.face.rehearsal import Rehearsal
+from selfsense_ros.core.streams.health import Fault
+
+LEAST_EXPRESSIONS, MOST_EXPRESSIONS = 20, 400
+MOST_MOTORS = 64
+TIMED_FRAMES = 1500
+LAGS_S = np.arange(-1.2, 1.8, 0.05)
+LONGEST_RESPONSE_S = 1.0
+
+
+@dataclass(frozen=True)
+class FaceLesson:
+    rehearsal: Rehearsal
+    flipped: bool
+    joint_names: tuple[str, ...]
+    motors: Motors
+    lag_s: float
+    """From the joints starting to move until the picture does."""
+    times_s: Array
+    poses: Array
+    """Of every frame, allowing for the lag."""
+    settled: Array
+    """The frames that each show one settled expression."""
+    hull: Array
+    """The outline of what moves."""
+
+    def image(self, index: int) -> Image:
+        return self.as_in_mirror(self.rehearsal.image(index))
+
+    def faces(self) -> tuple[Array, Place]:
+        """The settled faces, as `cut_faces` gives them."""
+        typical = int(np.argmin(np.square(self.poses[self.settled]).sum(axis=1)))
+        return cut_faces([self.image(index) for index in self.settled], self.hull, typical)
+
+    def as_in_mirror(self, image: Image) -> Image:
+        return cv2.flip(image, 1) if self.flipped else image
+
+
+def make_lesson(rehearsal: Rehearsal, flipped: bool) -> FaceLesson:
+    """With `flipped`, the face was seen directly, and is turned into its mirror image."""
+    names, times_s, positions, frames = _moving_joints(rehearsal)
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    noise = np.percentile(np.abs(np.diff(positions, 2, axis=0)), 25, axis=0) / 0.78
+    motors = Motors((low + high) / 2, (high - low) / 2, 4 * noise / ((high - low) / 2))
+    poses = motors.pose(positions)
+    starts = _starts(times_s, poses, motors)
+    timed = slice(max(starts[0] - 15, 0), starts[0] + TIMED_FRAMES)
+    thumbnails = np.stack([thumbnail(rehearsal.image(index)) for index in frames[timed]])
+    lag_s = _lag(times_s[timed], poses[timed], thumbnails, times_s[starts])
+
+    poses = poses_at(times_s - lag_s, times_s, poses)
+    ends = np.r_[_starts(times_s, poses, motors) - 1, len(poses) - 1][1 : MOST_EXPRESSIONS + 1]
+    now, just_before = (
+        np.stack([thumbnail(rehearsal.image(index)) for index in frames[ends - back]])
+        for back in (0, 1)
+    )
+    variation = explained_variation(now, poses[ends])
+    unrest = _unrest(now, just_before, variation)
+    usual = np.median(unrest)
+    settled = ends[unrest <= usual + 0.1 * np.median(_unrest(now[1:], now[:-1], variation))]
+
+    width = rehearsal.image(0).shape[1]
+    hull = (moving_hull(variation) + 0.5) * (width / now.shape[2]) - 0.5
+    if flipped:
+        hull[:, 0] = width - 1 - hull[:, 0]
+    every_pose = poses_at(np.array(rehearsal.times_s), times_s, poses)
+    times_s = np.array(rehearsal.times_s)
+    return FaceLesson(
+        rehearsal, flipped, names, motors, lag_s, times_s, every_pose, frames[settled], hull
+    )
+
+
+def poses_at(when_s: Array, times_s: Array, poses: Array) -> Array:
+    return np.stack([np.interp(when_s, times_s, column) for column in poses.T], axis=-1)
+
+
+def _moving_joints(rehearsal: Rehearsal) -> tuple[tuple[str, ...], Array, Array, Array]:
+    """Their names, then the time, their positions and the index of each frame that has them all."""
+    rehearsal.watcher.check_joints()
+    if rehearsal.watcher.faults[Fault.CONFLICTING_JOINT_STATES] > len(rehearsal.times_s) / 10:
+        raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value)
+    if len(rehearsal.times_s) < LEAST_EXPRESSIONS:
+        raise NothingToLearnError(
+            "The recording has too few images with joint states beside them: record for longer."
+        )
+    names = rehearsal.watcher.joints.names
+    positions = np.full((len(rehearsal.times_s), len(names)), np.nan)
+    for row, known in zip(positions, rehearsal.positions, strict=True):
+        row[: len(known)] = known
+    spans = np.nan_to_num(np.fmax.reduce(positions) - np.fmin.reduce(positions))
+    roughness = np.median(np.abs(np.nan_to_num(np.diff(positions, 2, axis=0))), axis=0)
+    moving = spans > 15 * roughness
+    moving &= spans > 0.01 * min(spans[moving].max(initial=0), 1.0)
+    if not moving.any():
+        raise NothingToLearnError("No joint moves: record while the robot makes expressions.")
+    if moving.sum() > MOST_MOTORS:
+        raise NothingToLearnError(
+            f"{moving.sum()} joints move, past a face's limit of {MOST_MOTORS}: name the face's."
+        )
+    frames = np.flatnonzero(~np.isnan(positions[:, moving]).any(axis=1))
+    times_s = np.array(rehearsal.times_s)[frames]
+    return tuple(compress(names, moving)), times_s, positions[frames][:, moving], frames
+
+
+def _starts(times_s: Array, poses: Array, motors: Motors) -> Array:
+    onsets = Onsets(motors.jitter)
+    starts = np.flatnonzero([onsets.step(*moment) for moment in zip(times_s, poses, strict=True)])
+    if len(starts) < LEAST_EXPRESSIONS:
+        raise NothingToLearnError(
+            f"The recording has {len(starts)} expressions, and {LEAST_EXPRESSIONS} are the least: "
+            "record 200 to 400, holding each for a second."
+        )
+    return starts
+
+
+def _lag(times_s: Array, poses: Array, thumbnails: Array, starts_s: Array) -> float:
+    """Poses explain the pictures best when the servos are halfway; motion starts before that."""
+    pixels = np.stack([halve_to(picture, 100).ravel() for picture in thumbnails]).astype(np.float32)
+    pixels -= pixels.mean(axis=0)
+
+    def explained(lag_s: float) -> float:
+        shifted = poses_at(times_s - lag_s, times_s, poses)
+        basis = np.linalg.qr(shifted - shifted.mean(axis=0))[0].astype(np.float32)
+        return float(np.square(basis.T @ pixels).sum())
+
+    halfway_s = max(LAGS_S, key=explained)
+    variation = explained_variation(thumbnails, poses_at(times_s - halfway_s, times_s, poses))
+    unrest = _unrest(thumbnails[1:], thumbnails[:-1], variation)
+    lags_s = halfway_s + np.arange(0.2, -LONGEST_RESPONSE_S, -0.02)
+    starts_s = starts_s[starts_s < times_s[-1]]
+    # The last frame before each start, if the lag were this.
+    frames = np.searchsorted(times_s, starts_s + lags_s[:, None] - 1e-3) - 2
+    profile = np.percentile(unrest[np.clip(frames, 0, len(unrest) - 1)], 70, axis=1)
+    quiet = profile <= profile.min() + 0.08 * np.ptp(profile)
+    quiet[: np.argmax(profile[:20])] = False
+    # Frames come a step apart, so any lag within one step looks the same. The least is safe.
+    return float(lags_s[np.argmax(quiet)] - np.median(np.diff(times_s)) / 2)
+
+
+def _unrest(after: Array, before: Array, variation: Array) -> Array:
+    """How much the face changes between the thumbnails of each pair."""
+    face = variation > 0.15 * variation.max()
+    changes = (difference(*pair)[face] for pair in zip(after, before, strict=True))
+    return np.array([np.abs(change).sum() for change in changes])

@@ -1,0 +1,73 @@
+"""The mirror test: samples in, a conclusion after each expression out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.face.expressions import Expression, ExpressionFinder, Motors
+from selfsense_ros.core.face.methods import open_judge
+from selfsense_ros.core.face.results import Recognition
+from selfsense_ros.core.face.settings import MirrorTestSettings
+from selfsense_ros.core.face.watcher import Glance, Watcher
+from selfsense_ros.core.model import Model
+from selfsense_ros.core.streams.samples import Sample
+
+NOT_STARTED = Recognition("undecided", 0.0, "I have not yet made and held an expression.")
+
+
+class MirrorTest:
+    def __init__(self, model: Model, settings: MirrorTestSettings = MirrorTestSettings()) -> None:
+        self.model = model
+        self.watcher = Watcher(model.joint_names, model.lag_s)
+        self._settings = settings
+        self._motors = Motors.from_arrays(model.arrays)
+        self._finder = ExpressionFinder(self._motors.jitter)
+        self._latest: Glance | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the evidence."""
+        self.conclusion = NOT_STARTED
+        self._judge = open_judge(self.model, self._settings)
+        self._count = 0
+
+    def add(self, sample: Sample) -> list[Recognition]:
+        return self._look(self.watcher.add(sample))
+
+    def run(self, samples: Iterable[Sample]) -> Iterator[Recognition]:
+        """A whole recording. `conclusion` is then the verdict that stands at its end."""
+        for sample in samples:
+            yield from self.add(sample)
+        yield from self._look(self.watcher.flush())
+        self.watcher.check_joints()
+        if expression := self._finder.flush():
+            yield self._conclude(expression)
+
+    def next_positions(self, rng: np.random.Generator) -> Array:
+        """Joint positions, within those learned, for the next expression of a live test."""
+        pose = self._latest.pose if self._latest else np.zeros(len(self.model.joint_names))
+        return self._motors.positions(self._judge.next_pose(pose, rng))
+
+    def _look(self, glances: list[Glance]) -> list[Recognition]:
+        results = []
+        for glance in glances:
+            if glance.after_loop:
+                self.restart()
+            if glance.after_gap or (self._latest and self._latest.size != glance.size):
+                self._finder = ExpressionFinder(self._motors.jitter)
+            self._latest = None
+            if not np.isnan(glance.pose).any():
+                self._latest = replace(glance, pose=self._motors.pose(glance.pose))
+                if expression := self._finder.add(self._latest):
+                    results.append(self._conclude(expression))
+        return results
+
+    def _conclude(self, expression: Expression) -> Recognition:
+        self._count += 1
+        result = self._judge.step(expression)
+        stands = result.verdict == self.conclusion.verdict != "undecided"
+        count = self.conclusion.expressions if stands else self._count
+        self.conclusion = replace(result, expressions=count, stamp_ns=expression.after.stamp_ns)
+        return self.conclusion

@@ -1,0 +1,1 @@
+"""A robot head with six servos, before a mirror or a partner."""
