@@ -1,7 +1,8 @@
 """The Python interface: what the bag commands do, and frame-by-frame monitoring. Needs no ROS."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from selfsense_ros.core.body.experience import Experience
@@ -9,9 +10,10 @@ from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
+from selfsense_ros.core.face.settings import FaceLearningSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
-from selfsense_ros.core.streams.samples import Command, Frame, JointSample
+from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.io.model_file import load_model, save_model
 from selfsense_ros.io.recording import Recording
 from selfsense_ros.report.analysis import Summary, analyze
@@ -21,6 +23,7 @@ __all__ = [
     "BodyLearningSettings",
     "BodyMonitor",
     "Command",
+    "FaceLearningSettings",
     "Frame",
     "FrameResult",
     "JointSample",
@@ -38,20 +41,32 @@ __all__ = [
 
 def learn(
     *bags: Recording | Path | str,
-    settings: BodyLearningSettings = BodyLearningSettings(),
+    settings: BodyLearningSettings | FaceLearningSettings = BodyLearningSettings(),
     joint_names: Sequence[str] = (),
     progress: Progress = silent,
     warn: Callable[[str], None] = warnings.warn,
 ) -> Model:
-    """One body model from all `bags`, using `joint_names`, or else every joint that moves."""
+    """One model from all `bags`, of the kind that `settings` is for.
+
+    It uses `joint_names`, or else every joint that moves.
+    """
     recordings = [bag if isinstance(bag, Recording) else Recording(bag) for bag in bags]
+
+    def read(recording: Recording) -> Iterator[Sample]:
+        yield from recording.read(progress)
+        for warning in recording.warnings():
+            warn(warning)
+
+    if isinstance(settings, FaceLearningSettings):
+        from selfsense_ros.core.face.methods import learn_face
+
+        return learn_face(chain(*map(read, recordings)), settings, progress, joint_names)
+
     experience = Experience(joint_names)
     for recording in recordings:
         experience.start_recording()
-        for sample in recording.read(progress):
+        for sample in read(recording):
             experience.add(sample)
-        for warning in recording.warnings():
-            warn(warning)
     for warning in split_health(experience.health())[1]:
         warn(warning)
     return learn_body(experience, settings, progress)

@@ -12,6 +12,8 @@ from selfsense_ros.core.model import Kind
 from selfsense_ros.io.outputs import check_output
 from selfsense_ros.report.facts import model_facts
 
+SETTINGS: dict[Kind, Any] = {"body": api.BodyLearningSettings, "face": api.FaceLearningSettings}
+
 
 @click.command("learn")
 @click.argument("bags", metavar="BAG...", type=options.PATH, nargs=-1, required=True)
@@ -25,7 +27,7 @@ from selfsense_ros.report.facts import model_facts
     show_default=True,
     help="A body model for `analyze`, or a face model for `recognize`.",
 )
-@options.settings_options(api.BodyLearningSettings)
+@options.settings_options(*SETTINGS.values())
 @options.config_option
 @options.image_option
 @options.joints_option
@@ -55,12 +57,16 @@ def command(
     if output.is_dir():
         raise api.SelfsenseError(f"{output} is a folder; give the name of a model file.")
     check_output(output, force, inputs=bags)
+    for name, value in chosen.items():
+        if value is not None and name not in SETTINGS[kind].model_fields:
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply to --kind {kind}.")
+    settings = options.chosen_settings(SETTINGS[kind], chosen, config)
     recordings = [api.Recording(bag, image, joints) for bag in bags]
     names = list(dict.fromkeys(name for group in joint_names for name in group))
     with progress_bars() as progress:
         model = api.learn(
             *recordings,
-            settings=options.chosen_settings(api.BodyLearningSettings, chosen, config),
+            settings=settings,
             joint_names=names,
             progress=progress,
             warn=lambda warning: print_warnings([warning]),

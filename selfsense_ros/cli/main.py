@@ -1,7 +1,6 @@
 """The entry point: the table of commands, and the one place where errors become exit codes."""
 
 import importlib
-import os
 import signal
 import sys
 from typing import NoReturn
@@ -9,6 +8,7 @@ from typing import NoReturn
 import click
 
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.nodes.environment import limit_threads
 
 COMMANDS = {
     "demo": "Run the live graph on a built-in robot and write a report.",
@@ -20,12 +20,6 @@ COMMANDS = {
     "info": "Describe a bag or a model.",
     "check": "Check a live robot's topics before a first run. Moves nothing.",
 }
-THREAD_POOLS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-)
 INTERRUPTED = 130
 
 
@@ -51,9 +45,7 @@ def selfsense() -> None:
 
 
 def main() -> NoReturn:
-    # Small per-frame operations are slower on a pool. The libraries read these on import.
-    for name in THREAD_POOLS:
-        os.environ.setdefault(name, "1")
+    limit_threads()
     # Unwinding on SIGTERM, as on Ctrl-C, removes unfinished outputs.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))

@@ -143,7 +143,7 @@ def _to_expectation(message: Any) -> Expectation:
 
 
 def _flat(values: ArrayLike, dtype: DTypeLike) -> Array:
-    return np.asarray(values, dtype).reshape(-1)
+    return np.asarray(values, dtype).ravel()
 
 
 def _shaped(values: Any, shape: tuple[int, ...]) -> Array:

@@ -112,14 +112,14 @@ def sample_message(make: Make, sample: Sample, frame_id: str = "") -> Any:
     header = header_message(make, sample.stamp_ns, frame_id)
     if isinstance(sample, Frame):
         return image_message(make, sample.image, header)
-    names, positions = list(sample.names), np.asarray(sample.positions, np.float64)
+    names, positions = list(sample.names), np.ascontiguousarray(sample.positions, np.float64)
     if isinstance(sample, JointSample):
         unused = {"velocity": NO_VALUES, "effort": NO_VALUES}
         return make(JOINT_STATE, header=header, name=names, position=positions, **unused)
     points = [
         make(
             "trajectory_msgs/msg/JointTrajectoryPoint",
-            positions=np.ascontiguousarray(pose),
+            positions=pose,
             velocities=NO_VALUES,
             accelerations=NO_VALUES,
             effort=NO_VALUES,

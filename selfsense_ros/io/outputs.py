@@ -51,8 +51,9 @@ def output_folder(folder: Path, names: Sequence[str], force: bool = False) -> It
         written = [each.name for each in staging.iterdir()]
         for name in written:
             check_output(folder / name, force)
-        for file in filter(Path.is_file, staging.rglob("*")):
-            _sync(file)
+            # A power loss must not cost the old output. A new bag is too large to wait for.
+            if (staging / name).is_file() or (folder / name).exists():
+                _sync(staging / name)
         folder.mkdir(parents=True, exist_ok=True)
         for name in written:
             _move_over(staging / name, folder / name, Path(root, f"old-{name}"))
@@ -92,5 +93,6 @@ def _writable_home(path: Path) -> Path:
 
 
 def _sync(path: Path) -> None:
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
+    for part in filter(Path.is_file, (path, *path.rglob("*"))):
+        with part.open("rb") as file:
+            os.fsync(file.fileno())

@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from selfsense_ros.core.arrays import Image
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
@@ -100,7 +99,7 @@ class _Outputs:
         self._reasons: Counter[str] = Counter()
         self._commanded: Counter[Commanded] = Counter()
 
-    def add(self, result: FrameResult, overlay: Image) -> None:
+    def add(self, result: FrameResult) -> None:
         frame, agency = result.frame, result.agency
         if self._previous is None:
             self._start_ns = max(frame.time_ns, 0)
@@ -113,6 +112,7 @@ class _Outputs:
         scores = float(agency.prediction_error), float(agency.external_score)
         flags = int(agency.external), int(agency.known)
         self._table.writerow((frame.time_ns, *scores, *flags, f"{result.compute_ms:.3f}"))
+        overlay = draw_overlay(frame.image, result.residual, result.self_mask, result.external_mask)
         self._bag.add(result, overlay, self._recording.frame_id, self._start_ns + self._elapsed_ns)
         self.report.add(self._elapsed_ns / SECOND_NS, agency, frame.image, overlay, result.enhanced)
 
@@ -144,17 +144,12 @@ def _step_ns(previous: Frame, frame: Frame) -> int:
     return stamped_ns if 0 < stamped_ns < received_ns + CLOCK_JUMP_NS else max(received_ns, 1)
 
 
-def _write_behind(
-    results: Iterable[FrameResult], write: Callable[[FrameResult, Image], None]
-) -> None:
+def _write_behind(results: Iterable[FrameResult], write: Callable[[FrameResult], None]) -> None:
     """Decode and compute on this thread while another encodes; the two take about as long."""
     pending: deque[Future[None]] = deque()
     with ThreadPoolExecutor(1) as pool:
         for result in results:
-            overlay = draw_overlay(
-                result.frame.image, result.residual, result.self_mask, result.external_mask
-            )
-            pending.append(pool.submit(write, result, overlay))
+            pending.append(pool.submit(write, result))
             if len(pending) > FRAMES_IN_FLIGHT:
                 pending.popleft().result()
         for future in pending:

@@ -1,0 +1,105 @@
+"""One recording, saved in every form, gives the verdicts and masks of the clean one."""
+
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+import pytest
+
+from selfsense_ros import api
+from selfsense_ros.core.streams.samples import Frame, JointSample
+from selfsense_ros.io.images import decode_image
+from support.bag_forms import BAYER_FORMS, COLOUR_FORMS, GREY_FORMS, STORAGE_FORMS
+from support.bags import babbling, body_model, changed, learn_from, save, visit
+
+SECOND_NS = 10**9
+
+
+def shuffled_joints(samples):
+    return [
+        replace(each, names=each.names[::-1], positions=each.positions[::-1])
+        if isinstance(each, JointSample) and index % 2
+        else each
+        for index, each in enumerate(samples)
+    ]
+
+
+def split_joints(samples):
+    for each in samples:
+        if isinstance(each, JointSample):
+            for part in slice(0, None, 2), slice(1, None, 2):
+                yield replace(each, names=each.names[part], positions=each.positions[part])
+        else:
+            yield each
+
+
+STREAM_FORMS = {
+    "joints in changing order": shuffled_joints,
+    "joints from two publishers": split_joints,
+    "an extra NaN joint": partial(
+        changed,
+        kind=JointSample,
+        names=lambda names: (*names, "wheel"),
+        positions=lambda positions: np.append(positions, np.nan),
+    ),
+    "zero image stamps": partial(changed, kind=Frame, stamp_ns=lambda _: 0),
+    "zero joint stamps": partial(changed, kind=JointSample, stamp_ns=lambda _: 0),
+    "camera stamps 0.4 s late": partial(
+        changed, kind=Frame, stamp_ns=lambda stamp: stamp + 400_000_000
+    ),
+    "camera on another clock": partial(
+        changed, kind=Frame, stamp_ns=lambda stamp: stamp + 1_700_000_000 * SECOND_NS
+    ),
+    "twice the resolution": partial(
+        changed, kind=Frame, image=partial(cv2.resize, dsize=None, fx=2, fy=2)
+    ),
+}
+FORMS = {
+    **STORAGE_FORMS,
+    **{name: partial(save, encode=encode) for name, encode in COLOUR_FORMS.items()},
+    **{
+        name: lambda path, samples, change=change: save(path, change(samples))
+        for name, change in STREAM_FORMS.items()
+    },
+}
+
+
+def outcome(folder, write, model):
+    """Each frame's verdict and body mask. Bags are large, so `folder` is removed."""
+    results = api.BodyMonitor(model).run(api.Recording(write(folder / "visit", visit())))
+    external, masks = zip(
+        *((x.agency.external, cv2.resize(x.self_mask, model.image_size) > 127) for x in results),
+        strict=True,
+    )
+    shutil.rmtree(folder)
+    return np.array(external), np.array(masks)
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    external, masks = outcome(tmp_path_factory.mktemp("clean"), save, body_model())
+    assert 0.1 < external.mean() < 0.9 and masks.mean() > 0.01
+    return external, masks
+
+
+def assert_agrees(form, clean):
+    (external, masks), (clean_external, clean_masks) = form, clean
+    same = (external == clean_external).mean()
+    iou = (masks & clean_masks).sum() / (masks | clean_masks).sum()
+    print(f"same verdict {same:.3f}, mask IoU {iou:.3f}")
+    assert same >= 0.97 and iou >= 0.95
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_form_agrees_with_the_clean_recording(tmp_path, clean, form):
+    assert_agrees(outcome(tmp_path, FORMS[form], body_model()), clean)
+
+
+@pytest.mark.parametrize("forms", [GREY_FORMS, BAYER_FORMS], ids=["grey", "bayer"])
+def test_form_that_is_learned_as_it_is(tmp_path, clean, forms):
+    first = next(iter(forms.values()))
+    model = learn_from(changed(babbling(), Frame, image=lambda x: decode_image(first(x, None))))
+    for name, encode in forms.items():
+        assert_agrees(outcome(tmp_path / name, partial(save, encode=encode), model), clean)

@@ -1,0 +1,115 @@
+import pickle
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.limits import MAX_MODEL_BYTES
+from selfsense_ros.core.model import Model
+from selfsense_ros.io.model_file import load_model, model_id, save_model
+
+STORED = Path(__file__).parents[1] / "data"
+MODEL = Model(
+    kind="face",
+    method="learned",
+    joint_names=("épaule", "<b>"),
+    image_size=(64, 48),
+    lag_s=-0.1 / 3,
+    thresholds={"z": 1e-300, "a": np.float32(0.1), "never": float("inf")},
+    settings={"seed": 2**32 - 1, "sizes": [1, 2]},
+    quality={"AUROC": float("nan")},
+    arrays={
+        "transposed": np.arange(6, dtype=np.float16).reshape(2, 3).T,
+        "scalar": np.array(3),
+        "empty": np.zeros((0, 3), bool),
+    },
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    save_model(MODEL, tmp_path / "robot.model")
+    return tmp_path / "robot.model"
+
+
+def test_round_trip(path):
+    loaded = load_model(path)
+    np.testing.assert_equal(asdict(loaded), asdict(MODEL))
+    assert loaded.arrays["transposed"].dtype == np.float16
+    assert model_id(loaded) == model_id(MODEL) != model_id(replace(MODEL, arrays={}))
+
+
+def test_existing_model_needs_force(path):
+    other = replace(MODEL, lag_s=0.5)
+    with pytest.raises(SelfsenseError, match="--force"):
+        save_model(other, path)
+    assert load_model(path).lag_s == MODEL.lag_s
+    save_model(other, path, force=True)
+    assert load_model(path).lag_s == 0.5
+
+
+def test_damage_is_an_error_or_changes_nothing(path):
+    whole = path.read_bytes()
+    places = st.integers(0, len(whole) - 1)
+
+    @settings(max_examples=500, derandomize=True, deadline=None)
+    @given(st.dictionaries(places, st.integers(0, 255), max_size=3), st.none() | places)
+    def check(changes, length):
+        data = bytearray(whole)
+        for index, value in changes.items():
+            data[index] = value
+        path.write_bytes(data[:length])
+        try:
+            assert model_id(load_model(path)) == model_id(MODEL)
+        except SelfsenseError as error:
+            assert "damaged" in str(error) or "newer" in str(error)
+
+    check()
+
+
+def test_newer_format(path):
+    safetensors.numpy.save_file({}, path, {"selfsense_format": "2"})
+    with pytest.raises(SelfsenseError, match=r"format 2, newer.*upgrade"):
+        load_model(path)
+
+
+@pytest.mark.parametrize("data", [b"", pickle.dumps({}), safetensors.numpy.save({})])
+def test_other_files(path, data):
+    path.write_bytes(data)
+    with pytest.raises(SelfsenseError, match="not a selfsense model"):
+        load_model(path)
+
+
+def test_size_limit(path):
+    with path.open("ab") as file:
+        file.truncate(MAX_MODEL_BYTES + 1)
+    with pytest.raises(SelfsenseError, match="past the limit"):
+        load_model(path)
+
+
+def test_wrong_kind(path):
+    with pytest.raises(SelfsenseError, match="a face model, but a body model is needed"):
+        load_model(path, "body")
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-1-*.model")), ids=lambda x: x.stem)
+class TestStoredModels:
+    """These files stand for users' models: never write them again."""
+
+    def test_it_still_opens(self, stored):
+        _, _, kind, method = stored.stem.split("-")
+        assert load_model(stored, kind).method == method
+
+    @pytest.mark.parametrize(
+        "spoil", [lambda arrays: {}, lambda arrays: dict.fromkeys(arrays, np.zeros(1))]
+    )
+    def test_arrays_that_do_not_fit_the_method(self, stored, path, spoil):
+        model = load_model(stored)
+        save_model(replace(model, arrays=spoil(model.arrays)), path, force=True)
+        with pytest.raises(SelfsenseError, match=f"what the {model.method} method needs"):
+            load_model(path, model.kind)
