@@ -1,6 +1,8 @@
 """Did the commands ask for this movement, or was the arm pushed?"""
 
 import math
+from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,76 +14,114 @@ LEAST_TOLERANCE = 0.015
 """In radians or metres, for backlash and encoder noise."""
 MOVING_SPEED = 0.03
 MOVING_STEP = 0.002
-RECENT_AGES = int(AGES_S.searchsorted(0.6))
+RECENT_AGES = int(AGES_S.searchsorted(0.5))
+DEVIATIONS = 3.5
+PLAUSIBLE_MISFIT = 1.5
+GUESSED_ROUGHNESS, GUESS_WEIGHT = 0.03, 0.03
 MEMORY_S = 10.0
-PLAUSIBLE_MISFIT = 2.0
-DEVIATIONS = 4.0
-FIRST_GUESS = 0.04, 0.1
-"""A servo's error as a share of its recent commanded travel, and that guess's weight."""
-SAG_S = 0.5
-HOLD_S = 0.3
-SATURATED = 0.7
+SAG_S = 1.5
+UNSEEN_SAG = 0.05
+LONGEST_PUSH_S = 4.0
+"""A small misfit that lasts longer is taken as a new habit, such as that of a load."""
+DOUBT_S = 0.5
+"""A push may go unnoticed for this long, so only habits of this age are trusted."""
+HOLD_S = 0.4
+FLAT_OUT = 0.08
+JOLT_SHARES = 0.8 * np.exp(-np.maximum(AGES_S[1:-1, None], 0) / 0.4, dtype=np.float32)
+"""No servo follows a step linearly. This share of one, by its age, is allowed for."""
+
+
+@dataclass(frozen=True)
+class _Habits:
+    """How the joints have followed their commands so far."""
+
+    age_s: float
+    misfits: Array
+    """(servos, joints): the fading sum of each servo's squared error."""
+    travel: Array
+    """The same sum for the commanded travel."""
+    sag: Array
+    top_speed: Array
+
+    def tolerance(self, travel: Array) -> Array:
+        misfit = self.misfits.min(axis=0) + GUESSED_ROUGHNESS**2 * GUESS_WEIGHT
+        roughness = np.sqrt(misfit / (self.travel + GUESS_WEIGHT))
+        unseen_sag = UNSEEN_SAG * math.exp(-self.age_s / SAG_S)
+        return LEAST_TOLERANCE + unseen_sag + DEVIATIONS * roughness * travel
+
+    def after(self, ahead: Array, travel: Array, speed: Array, interval_s: float) -> "_Habits":
+        weight = (travel > LEAST_TOLERANCE) * np.float32(interval_s)
+        kept = np.exp(-weight / MEMORY_S)
+        misfits = self.misfits * kept + np.square(ahead - self.sag) * weight
+        best = ahead[misfits.argmin(axis=0), np.arange(len(speed))]
+        return _Habits(
+            age_s=self.age_s + interval_s,
+            misfits=misfits,
+            travel=self.travel * kept + np.square(travel) * weight,
+            sag=self.sag + (best - self.sag) * np.float32(min(interval_s / SAG_S, 1)),
+            top_speed=np.maximum(self.top_speed, speed * (weight > 0)),
+        )
 
 
 class IntentJudge:
-    """Keeps, for each joint, how well each of a family of servos has matched it so far.
+    """Matches each joint against a family of servos: prompt, late, sluggish and ringing.
 
-    A joint is pushed when it moves outside all that its plausible servos could be doing.
+    A joint is pushed when it moves away from all that the servos which match it could be doing.
     """
 
     def __init__(self, joint_count: int) -> None:
         self._weights = servo_weights()
-        self._misfits = np.zeros((len(self._weights), joint_count), np.float32)
-        self._travel = np.zeros(joint_count)
-        self._sag = np.zeros(joint_count)
-        self._top_speed = np.zeros(joint_count)
+        zeros = np.zeros(joint_count, np.float32)
+        habits = _Habits(0.0, np.tile(zeros, (len(self._weights), 1)), zeros, zeros, zeros)
+        self._habits = deque([habits])
+        self._strain = np.zeros(len(self._weights))
+        """Each servo's worst recent error on any joint, in tolerances."""
         self._catching_up = np.zeros(joint_count, bool)
-        self._pushed_for_s = 0.0
+        self._hold_s = self._pushed_s = 0.0
 
     def step(self, errors: Array, movement: Array, interval_s: float) -> Commanded:
         """`errors` is (`AGES_S`, joints): past targets less the present pose, NaN without any."""
-        moving = np.abs(movement) > max(MOVING_SPEED * interval_s, MOVING_STEP)
+        speed = np.abs(movement) / interval_s
+        moving = speed > max(MOVING_SPEED, MOVING_STEP / interval_s)
         uncommanded = np.isnan(errors[0])
         errors = np.where(uncommanded, 0, errors).astype(np.float32)
         ahead = self._weights @ errors
-        travel = np.ptp(errors[:RECENT_AGES], axis=0) + np.ptp(errors, axis=0) / 8
-        tolerance = LEAST_TOLERANCE + DEVIATIONS * self._roughness() * travel
-        plausible = self._misfits <= self._misfits.min(axis=0) * PLAUSIBLE_MISFIT + 1e-5
-        off = np.abs(ahead - self._sag / 2) - np.abs(self._sag) / 2 > tolerance
-        astray = (off | ~plausible).all(axis=0)
+        travel = np.ptp(errors[:RECENT_AGES], axis=0) + np.ptp(errors, axis=0) / 16
+        jolt = (np.abs(np.diff(errors, 2, axis=0)) * JOLT_SHARES).max(axis=0)
+        habits, top_speed = self._habits[0], self._habits[-1].top_speed
 
-        speed = np.abs(movement) / interval_s
-        nearest = ahead[self._misfits.argmin(axis=0), np.arange(len(speed))]
-        pushed = astray
-        if not self._pushed_for_s:
-            flat_out = self._catching_up | (speed > SATURATED * self._top_speed)
-            self._catching_up = astray & flat_out & (nearest * movement > 0)
-            pushed = astray & ~self._catching_up
-            if pushed.any() and not off.any(axis=1).all():
-                # One servo fits all the joints at once: this command was merely early or late.
-                pushed = np.zeros_like(pushed)
+        tolerance = habits.tolerance(travel) + jolt
+        strain = (np.abs(ahead - habits.sag / 2) - np.abs(habits.sag) / 2) / tolerance
+        self._strain = np.maximum(
+            self._strain * math.exp(-interval_s / DOUBT_S), strain.max(axis=1)
+        )
+        plausible = habits.misfits <= habits.misfits.min(axis=0) * PLAUSIBLE_MISFIT + 1e-5
+        pushed = ~(plausible & (strain < 1)).any(axis=0)
+        if not self._hold_s:
+            flat_out = np.abs(speed - top_speed) < FLAT_OUT * top_speed
+            towards = (errors[:RECENT_AGES] * movement > 0).any(axis=0)
+            self._catching_up = towards & moving & (flat_out | (self._catching_up & pushed))
+            # If one servo fits all the joints, this command merely came early or late.
+            pushed &= ~self._catching_up & (self._strain.min() > 1)
 
         if (pushed & moving).any():
-            self._pushed_for_s = HOLD_S
+            if not self._hold_s:
+                self._habits, self._pushed_s = deque([self._habits[0]]), 0.0
+            self._hold_s = HOLD_S
         elif not pushed.any():
-            self._pushed_for_s = max(self._pushed_for_s - interval_s, 0.0)
-        if self._pushed_for_s and (moving & (pushed if pushed.any() else ~uncommanded)).any():
+            self._hold_s = max(self._hold_s - interval_s, 0.0)
+        self._pushed_s += interval_s
+        if not self._hold_s or (
+            self._pushed_s > LONGEST_PUSH_S
+            and (np.abs(ahead).min(axis=0) < UNSEEN_SAG + travel / 8).all()
+        ):
+            self._learn(ahead, travel, speed, interval_s)
+
+        if self._hold_s and (moving & (pushed if pushed.any() else ~uncommanded)).any():
             return Commanded.NO
-        if not self._pushed_for_s:
-            self._learn(ahead, nearest, travel, speed, interval_s)
         return Commanded.UNKNOWN if (moving & uncommanded).any() else Commanded.YES
 
-    def _roughness(self) -> Array:
-        guess, weight = FIRST_GUESS
-        return np.sqrt((self._misfits.min(axis=0) + guess**2 * weight) / (self._travel + weight))
-
-    def _learn(
-        self, ahead: Array, nearest: Array, travel: Array, speed: Array, interval_s: float
-    ) -> None:
-        active = travel > LEAST_TOLERANCE
-        kept = np.where(active, math.exp(-interval_s / MEMORY_S), 1)
-        self._misfits *= kept.astype(np.float32)
-        self._misfits += np.square(ahead) * (active * interval_s).astype(np.float32)
-        self._travel = self._travel * kept + active * np.square(travel) * interval_s
-        self._top_speed = np.maximum(self._top_speed, speed * active)
-        self._sag += (nearest - self._sag) * min(interval_s / SAG_S, 1) * (speed < 4 * MOVING_SPEED)
+    def _learn(self, ahead: Array, travel: Array, speed: Array, interval_s: float) -> None:
+        self._habits.append(self._habits[-1].after(ahead, travel, speed, interval_s))
+        while self._habits[1].age_s < self._habits[-1].age_s - DOUBT_S:
+            self._habits.popleft()

@@ -1,7 +1,8 @@
-"""Weighs lags by whether the motion that they predict is where the camera saw it."""
+"""Weighs lags by whether the motion that they predict is when and where the camera saw it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,134 +11,100 @@ from selfsense_ros.core.body.method import Predictor
 from selfsense_ros.core.streams.joint_history import Timeline
 from selfsense_ros.core.streams.pairing import MAX_LAG_NS
 
-COARSE_LAGS_NS = np.arange(-MAX_LAG_NS, MAX_LAG_NS + 1, 80_000_000)
-FINE_OFFSETS_NS = np.arange(-2, 3) * 25_000_000
-COARSE_FRAMES, FINE_FRAMES = 6, 20
-SAME_LAG_NS = 15_000_000
-NEAR_LAG_NS = 60_000_000
-STILL = 1e-3
+MIN_PAIRS = 3
+TINY = 1e-6
 
 
-class Verdict(Enum):
-    CONFIRMED = auto()
-    UNDECIDED = auto()
-    CHANGED = auto()
+class Sighting(NamedTuple):
+    """One frame's grids, flat, as square roots: a few moving pixels say nearly as much as many."""
+
+    time_ns: int
+    interval_ns: int
+    seen: Array
+    expected: Array
+    """At the lag in force."""
 
 
 @dataclass(frozen=True)
-class _Bar:
-    """What a lag must show to replace the present one."""
+class Comparison:
+    """A rival lag against the one in force, on the frames that both cover."""
 
     frames: int
+    correlation: float
+    holder_correlation: float
     t_statistic: float
-    precision: float
-    """The share of the motion that it predicts which was seen."""
-    relief: float
-    """By what share it cuts the predicted motion that was not seen. No visitor adds to that."""
+    missed: float
+    """The share of its predicted motion that was not seen. A visitor only ever adds motion."""
+    holder_missed: float
 
 
-PROPOSED = _Bar(frames=3, t_statistic=2.0, precision=0.5, relief=0.3)
-NEAR = _Bar(frames=10, t_statistic=4.0, precision=0.5, relief=0.2)
-FAR = _Bar(frames=8, t_statistic=4.0, precision=0.6, relief=0.5)
+def likeliest_shift(sightings: Sequence[Sighting]) -> tuple[int, int]:
+    """The change of lag that best aligns the two sequences of grids, and its resolution.
+
+    A frame's expected grid is also what a later frame should show under a longer lag, so this
+    needs no new predictions.
+    """
+    times_ns, intervals_ns, seen, expected = map(np.array, zip(*sightings, strict=True))
+    step_ns = int(np.median(intervals_ns))
+    reach = 2 * MAX_LAG_NS // step_ns
+    shifts = np.rint((times_ns[:, None] - times_ns) / step_ns).astype(int).ravel()
+    bins = np.clip(shifts + reach + 1, 0, 2 * reach + 2)
+    seen, expected = seen - seen.mean(axis=0), expected - expected.mean(axis=0)
+
+    def total(values: Array) -> Array:
+        pairs = np.broadcast_to(values, (len(seen), len(seen))).ravel()
+        return np.bincount(bins, pairs, 2 * reach + 3)[1:-1]
+
+    # Scaled by all that was seen, so that a shift with few pairs can't win by luck.
+    match = total(seen @ expected.T) / np.sqrt(total(np.square(expected).sum(axis=1)) + TINY)
+    match[total(np.ones(1)) < MIN_PAIRS] = -np.inf
+    return (int(match.argmax()) - reach) * step_ns, step_ns
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """Sums over cells, (lags, frames), on square roots of shares. NaN where joints are lacking."""
+def compare_lags(
+    predictor: Predictor,
+    timeline: Timeline,
+    sightings: Sequence[Sighting],
+    lags_ns: Array,
+    horizon_ns: int,
+    most_frames: int,
+) -> list[Comparison]:
+    """Uses no joint state stamped after `horizon_ns`, since it may or may not have arrived."""
+    covered = [each for each in sightings if each.time_ns - lags_ns.min() <= horizon_ns]
+    chosen = covered[:: -(len(covered) // -most_frames) or 1]
+    if len(chosen) < MIN_PAIRS:
+        return []
+    times_ns, intervals_ns, seen, holder = map(np.array, zip(*chosen, strict=True))
+    ends_ns = times_ns - lags_ns[:, None]
+    poses, movements = timeline.movements((ends_ns - intervals_ns).ravel(), ends_ns.ravel())
+    fresh = ~np.isnan(movements).any(axis=1).reshape(ends_ns.shape).any(axis=0)
+    if fresh.sum() < MIN_PAIRS:
+        return []
+    rows = np.tile(fresh, len(lags_ns))
+    grids = predictor.expected_grids(poses[rows], movements[rows])
+    rivals = np.sqrt(grids).reshape(len(lags_ns), fresh.sum(), -1)
 
-    expected: Array
-    missed: Array
-    gain: Array
-    """How much smaller the squared error is than if nothing had been expected."""
-
-
-class LagSearch:
-    """Uses no joint state stamped after `horizon_ns`, since those may or may not have arrived."""
-
-    def __init__(
-        self,
-        predictor: Predictor,
-        timeline: Timeline,
-        frames: list[tuple[int, int, Array]],
-        horizon_ns: int,
-    ) -> None:
-        self._predictor = predictor
-        self._timeline = timeline
-        self._horizon_ns = horizon_ns
-        times_ns, intervals_ns, self._cells = zip(*frames, strict=True)
-        self._times_ns, self._intervals_ns = np.array(times_ns), np.array(intervals_ns)
-
-    def run(self, lag_ns: int, learned_ns: int, proposed_ns: int | None) -> tuple[Verdict, int]:
-        if proposed_ns is not None:
-            fit = self._fit(np.array([lag_ns, proposed_ns]), FINE_FRAMES)
-            if _beats(fit, 1, 0, PROPOSED):
-                return Verdict.CHANGED, proposed_ns
-
-        coarse_ns = np.append(lag_ns, COARSE_LAGS_NS)
-        best_ns = coarse_ns[_mean_advantage(self._fit(coarse_ns, COARSE_FRAMES)).argmax()]
-        fine_ns = np.append(lag_ns, best_ns + FINE_OFFSETS_NS)
-        fit = self._fit(fine_ns, FINE_FRAMES)
-        advantage = _mean_advantage(fit)
-        best = int(advantage[1:].argmax()) + 1
-        best_ns = _peak(fine_ns[1:], advantage[1:])
-        distance_ns = abs(best_ns - lag_ns)
-        if distance_ns > SAME_LAG_NS and _beats(
-            fit, best, 0, NEAR if distance_ns < NEAR_LAG_NS else FAR
-        ):
-            return Verdict.CHANGED, learned_ns if abs(
-                best_ns - learned_ns
-            ) < SAME_LAG_NS else best_ns
-        fits = np.nansum(fit.gain[0]) > 0 and distance_ns < NEAR_LAG_NS
-        return Verdict.CONFIRMED if fits else Verdict.UNDECIDED, lag_ns
-
-    def _fit(self, lags_ns: Array, frame_count: int) -> _Fit:
-        frames = np.unique(np.linspace(0, len(self._cells) - 1, frame_count).round().astype(int))
-        ends_ns = self._times_ns[frames] - lags_ns[:, None]
-        starts_ns = ends_ns - self._intervals_ns[frames]
-        poses, movements = self._timeline.movements(starts_ns.ravel(), ends_ns.ravel())
-        usable = (ends_ns.ravel() <= self._horizon_ns) & ~np.isnan(movements).any(axis=1)
-        moving = usable & (np.abs(movements) > STILL).any(axis=1)
-
-        seen = np.sqrt([self._cells[frame].ravel() for frame in frames])
-        expected = np.zeros((len(poses), seen.shape[1]), np.float32)
-        expected[~usable] = np.nan
-        if moving.any():
-            grids = self._predictor.expected_grids(poses[moving], movements[moving])
-            expected[moving] = np.sqrt(grids.reshape(len(grids), -1))
-        expected = expected.reshape(*ends_ns.shape, -1)
-        return _Fit(
-            expected=np.square(expected).sum(axis=2),
-            missed=(np.maximum(expected - seen, 0) * expected).sum(axis=2),
-            gain=((2 * seen - expected) * expected).sum(axis=2),
-        )
-
-
-def _mean_advantage(fit: _Fit) -> Array:
-    """Of each lag over the first, on the frames that both cover."""
-    advantage = fit.gain - fit.gain[0]
-    return np.nansum(advantage, axis=1) / (np.isfinite(advantage).sum(axis=1) + 1)
-
-
-def _peak(lags_ns: Array, heights: Array) -> int:
-    """The top of the parabola through the highest of evenly spaced points and its neighbours."""
-    top = int(heights.argmax())
-    if not 0 < top < len(heights) - 1:
-        return int(lags_ns[top])
-    left, right = heights[top] - heights[top - 1], heights[top] - heights[top + 1]
-    shift = float((left - right) / (2 * (left + right)))
-    return int(lags_ns[top]) + int(round(shift * int(lags_ns[1] - lags_ns[0]), -6))
-
-
-def _beats(fit: _Fit, rival: int, holder: int, bar: _Bar) -> bool:
-    advantage = fit.gain[rival] - fit.gain[holder]
-    both = np.isfinite(advantage) & (fit.expected[rival] + fit.expected[holder] > 0)
-    if both.sum() < bar.frames:
-        return False
-    advantage = advantage[both]
-    expected, missed = fit.expected[:, both].sum(axis=1), fit.missed[:, both].sum(axis=1)
-    missed_share = (missed + 1e-6) / (expected + 1e-6)
-    return bool(
-        advantage.mean() > bar.t_statistic * advantage.std(ddof=1) / np.sqrt(len(advantage))
-        and 1 - missed_share[rival] > bar.precision
-        and missed_share[rival] < (1 - bar.relief) * missed_share[holder]
+    seen, expected = seen[fresh], np.concatenate([holder[None, fresh], rivals])
+    missed = (np.maximum(expected - seen, 0) * expected).sum(axis=(1, 2)) + TINY
+    missed /= np.square(expected).sum(axis=(1, 2)) + TINY
+    seen, expected = _unit(seen[None])[0], _unit(expected)
+    shares = (expected * seen).sum(axis=2)
+    correlations = shares.sum(axis=1)
+    scales = np.maximum(correlations, 0)[:, None]
+    gains = 2 * scales * shares - scales**2 * np.square(expected).sum(axis=2)
+    advantages = gains[1:] - gains[0]
+    t_statistics = (
+        advantages.mean(axis=1) / (advantages.std(axis=1, ddof=1) + TINY) * len(seen) ** 0.5
     )
+    return [
+        Comparison(len(covered), correlation, correlations[0], t_statistic, miss, missed[0])
+        for correlation, t_statistic, miss in zip(
+            correlations[1:], t_statistics, missed[1:], strict=True
+        )
+    ]
+
+
+def _unit(grids: Array) -> Array:
+    """Each sequence of grids with every cell's mean removed, scaled to length 1."""
+    centred = grids - grids.mean(axis=1, keepdims=True)
+    return centred / np.sqrt(np.square(centred).sum(axis=(1, 2), keepdims=True) + TINY)
