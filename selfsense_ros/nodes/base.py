@@ -114,6 +114,9 @@ class SelfsenseNode(Node):
     def publish(self, topic: Topic, message: Any) -> None:
         self._outputs[topic].publish(message)
 
+    def is_watched(self, topic: Topic) -> bool:
+        return self._outputs[topic].get_subscription_count() > 0
+
     def publish_image(self, topic: Topic, header: Any, draw: Callable[[], Array]) -> None:
         """Publish raw and compressed, each only to subscribers. Without any, nothing is drawn."""
         image = None

@@ -4,8 +4,10 @@ import fcntl
 import os
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
+from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.resources import share_path
 
 THREAD_VARIABLES = (
@@ -17,6 +19,14 @@ THREAD_VARIABLES = (
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 SHARED_MEMORY = Path("/dev/shm")
 CLAIMED_WITHIN_S = 1.0
+
+
+def require_ros() -> None:
+    if not all(map(find_spec, ("rclpy", "selfsense_ros.msg"))):
+        raise SelfsenseError(
+            "This command needs ROS 2 and the built package: build it in a colcon workspace, "
+            "or run `make setup` in a clone on x86-64 Linux."
+        )
 
 
 def limit_threads() -> None:
@@ -34,6 +44,16 @@ def configure_dds(sends_images: bool) -> None:
         return
     name = "fastdds.xml" if sends_images else "fastdds_light.xml"
     os.environ[PROFILE_VARIABLES[0]] = str(share_path("config") / name)
+
+
+def isolate(domain: int) -> None:
+    """Keep this process and its children to one DDS domain, on this machine only."""
+    for name in (*PROFILE_VARIABLES, "CYCLONEDDS_URI", "ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS"):
+        os.environ.pop(name, None)
+    os.environ["ROS_DOMAIN_ID"] = str(domain)
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 def remove_dead_segments(folder: Path = SHARED_MEMORY) -> None:

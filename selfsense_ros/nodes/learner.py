@@ -1,6 +1,5 @@
 """A node's model: given as a file, kept from before a restart, or learned live and saved."""
 
-import itertools
 import os
 import time
 from pathlib import Path
@@ -12,6 +11,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Kind, Model
 from selfsense_ros.core.settings import Settings, setting
 from selfsense_ros.io.model_file import load_model, save_model
+from selfsense_ros.io.outputs import unused_path
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.learning_job import Learn, LearningJob
 from selfsense_ros.nodes.topics import BABBLING, KEPT_MODEL, LEARNING, MODEL
@@ -165,9 +165,7 @@ class Learner:
             self._enter("failed", f"can't save the model; set save_to and call save: {error}")
 
     def _store(self, model: Model) -> None:
-        target = self._target()
-        numbered = (target.with_stem(f"{target.stem}-{number}") for number in itertools.count(2))
-        path = next(each for each in itertools.chain([target], numbered) if not each.exists())
+        path = unused_path(self._target())
         save_model(model, path)
         self._use(model, path)
 

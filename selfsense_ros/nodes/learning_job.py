@@ -21,7 +21,7 @@ class LearningJob:
     """What `learn` holds must not change until `outcome` is set."""
 
     def __init__(self, learn: Learn) -> None:
-        self.progress = ("Starting", 0.0)
+        self.progress = ("Starting to learn", 0.0)
         self.outcome: Model | SelfsenseError | None = None
         # Its own session keeps a terminal's Ctrl-C from it; the node ends it instead.
         self._process = subprocess.Popen(

@@ -31,11 +31,7 @@ def main(module: str) -> None:
 
 def spin_until(executor: Any, done: Callable[[], bool]) -> None:
     while not done():
-        try:
-            executor.spin_once(timeout_sec=WAKE_S)
-        except UnicodeDecodeError:
-            # rclpy raises this while taking a message, before any callback can count it.
-            executor.get_nodes()[0].skip("a message", "It holds text that is not UTF-8.")
+        executor.spin_once(timeout_sec=WAKE_S)
 
 
 def _run(node_class: Any, stopped: Callable[[], bool]) -> None:

@@ -13,19 +13,18 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
+from selfsense_ros.io.messages import live_message, time_message
+from selfsense_ros.nodes.environment import isolate
 from selfsense_ros.nodes.graph import PACKAGE, ros_arguments
 
 DEADLINE_S = 90.0
+SPIN_S = 0.02
 _namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ.pop("ROS_STATIC_PEERS", None)
-os.environ.pop("ROS_DISCOVERY_SERVER", None)
-if os.environ.get("ROS_DISTRO") == "humble":
-    os.environ["ROS_LOCALHOST_ONLY"] = "1"
-os.environ["ROS_DOMAIN_ID"] = os.environ.get("SELFSENSE_TEST_DOMAIN", str(51 + os.getpid() % 19))
+isolate(int(os.environ.get("SELFSENSE_TEST_DOMAIN", 51 + os.getpid() % 19)))
 
 
 def qos(depth=1000, reliable=True, latched=False):
@@ -119,6 +118,11 @@ class LiveGraph:
         self.wait(lambda: publisher.get_subscription_count() >= readers, f"readers of {topic}")
         return publisher
 
+    def clock(self, readers):
+        """A function that sets /clock, in nanoseconds."""
+        publisher = self.publisher(Clock, "/clock", readers)
+        return lambda time_ns: publisher.publish(Clock(clock=time_message(live_message, time_ns)))
+
     def call(self, service, service_type=Trigger, request=None):
         client = self.node.create_client(service_type, service)
         self.wait(client.service_is_ready, f"the service {service}")
@@ -137,19 +141,21 @@ class LiveGraph:
     def wait_until_up(self):
         self.wait(lambda: self.status.keys() >= self.processes.keys(), "every node's diagnostics")
 
-    def spin(self, timeout_s=0.02):
+    def spin(self, timeout_s=SPIN_S):
         self._executor.spin_once(timeout_sec=timeout_s)
 
     def wait(self, condition, what="a condition", deadline_s=DEADLINE_S, meanwhile=None):
-        """Spins until `condition()` is true and returns it. Fails at once if a node dies."""
+        """Spins until `condition()` is true and returns it. Fails at once if a node dies.
+
+        `meanwhile` is called between spins, and may return how soon it must be called again.
+        """
         end = time.monotonic() + deadline_s
         while not (result := condition()):
             dead = [name for name, each in self.processes.items() if each.poll() is not None]
             assert not dead, f"{dead[0]} ended while waiting for {what}\n{self._logs()}"
             assert time.monotonic() < end, f"timed out waiting for {what}\n{self._logs()}"
-            if meanwhile:
-                meanwhile()
-            self.spin()
+            soon_s = meanwhile and meanwhile()
+            self.spin(min(soon_s, SPIN_S) if isinstance(soon_s, float) else SPIN_S)
         return result
 
     def _keep_status(self, message):

@@ -1,0 +1,101 @@
+"""The Nao demo: babble, learn, then watch while visitors come and go."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from selfsense_ros.cli.progress import print_facts, progress_bars
+from selfsense_ros.core.body.results import Agency
+from selfsense_ros.core.streams.clock import SECOND_NS
+from selfsense_ros.io.body_messages import to_agency
+from selfsense_ros.io.images import decode_image
+from selfsense_ros.io.messages import to_ns
+from selfsense_ros.nodes import graph
+from selfsense_ros.nodes.attenuation import ENHANCED, OVERLAY
+from selfsense_ros.nodes.composition import Composition
+from selfsense_ros.nodes.topics import AGENCY, IMAGE, RESIDUAL, Topic
+from selfsense_ros.report.facts import model_facts
+from selfsense_ros.report.page import Report, clock
+from selfsense_ros.sim.scenes import joint_ranges, open_scene
+
+SCENE = "nao"
+METHOD = "paper"
+BABBLING_S, WATCHING_S = 90.0, 40.0
+VISITED_SHARE = 0.4
+PANELS = (IMAGE, OVERLAY, ENHANCED)
+SETTLED_S = 0.3
+
+
+def run(folder: Path, seed: int) -> None:
+    with Composition(_graph(folder / "nao.model", seed)) as live:
+        with progress_bars() as progress:
+            model = live.learn("forward_model", BABBLING_S, progress)
+        print_facts(model_facts(model))
+        click.echo(f"\nWatching for {WATCHING_S:.0f} s. Who causes the motion in the picture?")
+        watch = _Watch(live)
+        live.spin_until(lambda: watch.elapsed_s >= WATCHING_S)
+    chart = watch.report.write(
+        folder / "report.html",
+        title="Live demo on the simulated Nao",
+        threshold=watch.threshold,
+        sections={"Model": model_facts(model)},
+    )
+    click.echo(f"\n{len(chart.events)} external events; {chart.known_share:.0%} of frames judged.")
+
+
+def _graph(model_path: Path, seed: int) -> graph.Graph:
+    joints = {
+        joint.name: {
+            "low": joint.low,
+            "high": joint.high,
+            "max_speed": joint.max_speed,
+            "max_acceleration": joint.max_acceleration,
+        }
+        for joint in joint_ranges(open_scene(SCENE, seed))
+    }
+    nodes = (
+        graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
+        graph.BABBLER.having(joints=joints, autostart=True, until_covered=False, seed=seed),
+        *graph.body_nodes(method=METHOD, learn_after_s=BABBLING_S, save_to=str(model_path)),
+    )
+    return graph.with_parameters(nodes, use_sim_time=True, silence_s=60.0)
+
+
+class _Watch:
+    """Joins each frame's live outputs for the report, and prints verdicts that last."""
+
+    def __init__(self, live: Composition) -> None:
+        self.report = Report(WATCHING_S)
+        self.elapsed_s = 0.0
+        self.threshold: float | None = None
+        self._start_ns = 0
+        self._parts: defaultdict[int, dict[Topic, Any]] = defaultdict(dict)
+        self._verdict = self._printed = ""
+        self._since_s = 0.0
+        for topic in (*PANELS, RESIDUAL, AGENCY):
+            live.listen(topic, partial(self._take, topic))
+
+    def _take(self, topic: Topic, message: Any) -> None:
+        stamp_ns = to_ns(message.header.stamp)
+        self._parts[stamp_ns][topic] = message
+        if self._parts[stamp_ns].keys() < {*PANELS, RESIDUAL, AGENCY}:
+            return
+        parts = self._parts.pop(stamp_ns)
+        self._start_ns = self._start_ns or stamp_ns
+        self.elapsed_s = (stamp_ns - self._start_ns) / SECOND_NS
+        self.threshold = parts[RESIDUAL].calibration.threshold
+        agency = to_agency(parts[AGENCY])
+        self.report.add(self.elapsed_s, agency, *(decode_image(parts[each]) for each in PANELS))
+        self._announce(agency)
+
+    def _announce(self, agency: Agency) -> None:
+        verdict = "something else moves" if agency.external else "only me"
+        verdict = verdict if agency.known else f"can't judge: {agency.reason}"
+        if verdict != self._verdict:
+            self._verdict, self._since_s = verdict, self.elapsed_s
+        if verdict != self._printed and self.elapsed_s - self._since_s >= SETTLED_S:
+            self._printed = verdict
+            click.echo(f"  {clock(self._since_s)}  {verdict}")
