@@ -62,8 +62,7 @@ class BodyStage:
 
         self.ball_places = self._hiding_places(generator("ball", seed))
         """Two places on the shelf that the body often hides and often leaves in view."""
-        shelf = self.ball_places[0] * (1, 0, 1) - (0, 0, figure.ball_radius + 0.008)
-        self._data.mocap_pos[self._model.body("shelf").mocapid] = shelf
+        self.place_shelf(self.ball_places[0])
         self.ball_path: Callable[[float], Array | None] = partial(
             _usual_ball_path, settings.ball, self.ball_places
         )
@@ -96,6 +95,13 @@ class BodyStage:
             pictures["ball"] = _mask(self._renderer.groups(without=(BODY, CARRIED)) == BALL)
             pictures["behind"] = self._renderer.picture(without=(BODY, CARRIED))
         return pictures, self._facts
+
+    def place_shelf(self, ball: Array, slope: float = 0.0) -> None:
+        """Right under a ball's centre, rising to the left by an angle."""
+        mocap = self._model.body("shelf").mocapid
+        up = np.array((0, -math.sin(slope), math.cos(slope)))
+        self._data.mocap_pos[mocap] = ball - up * (self.figure.ball_radius + 0.008)
+        self._data.mocap_quat[mocap] = math.cos(slope / 2), math.sin(slope / 2), 0, 0
 
     def silhouette(self, pose: Array) -> Array:
         """bool (height, width): where the body is seen at a pose."""

@@ -50,8 +50,8 @@ class Stage(Protocol):
 
 class SimulatedRobot:
     def __init__(self, stage: Stage, seed: int, settings: SceneSettings) -> None:
-        self.stage = stage
-        self.settings = settings
+        self._seed = seed
+        self.restage(stage, settings)
         self.joint_names = tuple(stage.limits)
         self._check_joints(settings.joints)
         self.ranges = {
@@ -63,11 +63,15 @@ class SimulatedRobot:
         self._stops = np.array(list(stage.limits.values())).T
         self._plans = [(np.zeros(1), np.array([position])) for position in self.pose]
         self._history = deque([(START_NS, self.pose)])
-        self._frames = 0
         self._last_view: tuple[Image, Truth | None] | None = None
-        self._camera = Camera(seed, settings)
         self._rng = generator("encoders", seed, settings.take)
-        self._pushes = Episodes("push", (seed, settings.take), settings.arm_pushes, PUSH_LENGTH_S)
+
+    def restage(self, stage: Stage, settings: SceneSettings) -> None:
+        """Change the surroundings of the same robot. Its clock, pose and plans carry on."""
+        self.stage, self.settings = stage, settings
+        self._camera = Camera(self._seed, settings)
+        take = self._seed, settings.take
+        self._pushes = Episodes("push", take, settings.arm_pushes, PUSH_LENGTH_S)
 
     def command(self, command: Command) -> None:
         """Follow a trajectory linearly, as ros2_control does. Joints that it omits carry on."""
@@ -88,8 +92,8 @@ class SimulatedRobot:
 
     def advance(self) -> list[Frame | JointSample | Truth]:
         """Run until the next camera frame. Its truth, if asked for, comes right after it."""
-        self._frames += 1
-        end_ns = START_NS + round(self._frames * 1e9 / self.settings.fps)
+        period_ns = 1e9 / self.settings.fps
+        end_ns = START_NS + round((round((self.time_ns - START_NS) / period_ns) + 1) * period_ns)
         samples: list[Frame | JointSample | Truth] = []
         first_ns = (self.time_ns // JOINT_PERIOD_NS + 1) * JOINT_PERIOD_NS
         for tick_ns in range(first_ns, end_ns + 1, JOINT_PERIOD_NS):

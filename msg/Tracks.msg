@@ -1,0 +1,4 @@
+# Every external object that is followed in one frame.
+
+std_msgs/Header header  # The image's.
+Track[] tracks

@@ -1,0 +1,170 @@
+"""One object: its look, its motion, and whether it is where it should be."""
+
+import math
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Image, Mask
+from selfsense_ros.core.body.objects.motion import Motion
+from selfsense_ros.core.body.objects.view import Blob, View, Window, corner, paste, weigh
+
+CENTROID_NOISE = 0.3
+SAME_COLOUR = 60.0
+SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.5
+RESTING_SPEED, RESTING_AFTER_S = 2.0, 0.3
+HIDDEN_BELOW = 0.5
+"""The share of an object that must be in view for it to count as seen."""
+MISSED_FOR_S = 0.25
+LARGEST_UNCERTAINTY = 30.0
+LARGEST_DRAWN = 0.04
+"""Share of the frame. Larger things, such as people, change shape while they are hidden."""
+
+
+class Followed:
+    def __init__(self, blob: Blob) -> None:
+        self.identity = 0
+        """Zero until it has been seen to move."""
+        self.look = blob
+        self.motion = Motion(blob.centre, CENTROID_NOISE)
+        self.origin = blob.centre
+        self.hidden = False
+        self.went_behind = False
+        """The body has hidden it since it was last seen."""
+        self.missed_s = 0.0
+        self.age_s = 0.0
+        self._in_frame = True
+        self._sightings = 1
+        self._usual_area = blob.area
+        self._slow_s = 0.0
+
+    @property
+    def resting(self) -> bool:
+        return self._slow_s >= RESTING_AFTER_S
+
+    @property
+    def has_moved(self) -> bool:
+        travel = abs(self.motion.position - self.origin)
+        return self._sightings >= SIGHTINGS_TO_CONFIRM and travel >= TRAVEL_TO_CONFIRM
+
+    @property
+    def missing(self) -> bool:
+        return self.missed_s >= MISSED_FOR_S
+
+    @property
+    def lost(self) -> bool:
+        return not self._in_frame or self.motion.uncertainty > LARGEST_UNCERTAINTY
+
+    def predict(self, seconds: float) -> None:
+        self.age_s += seconds
+        (self.motion.rest if self.resting else self.motion.predict)(seconds)
+
+    def resembles(self, colour: tuple[float, ...]) -> bool:
+        return math.dist(colour, self.look.colour) < SAME_COLOUR
+
+    def distance(self, blob: Blob) -> float:
+        """Below 1 if `blob` could be all of this object."""
+        if self.look.whole and not (blob.whole and 0.5 < blob.area / self._usual_area < 2):
+            return math.inf
+        if self.look.whole and not self.resembles(blob.colour):
+            return math.inf
+        # Something that stalled behind the body comes out late, far from where it was expected.
+        slack = 30 if self.went_behind or self.missed_s else 2
+        reach = max(self.look.radius, blob.radius) + 3 * self.motion.uncertainty + slack
+        return abs(blob.centre - self.motion.position) / reach
+
+    def see(self, blob: Blob, seconds: float) -> None:
+        change = abs(blob.area / self._usual_area - 1)
+        astray = abs(blob.centre - self.motion.position) > blob.radius + 3 * self.motion.uncertainty
+        if blob.whole and (not self.look.whole or astray):
+            self.motion = Motion(blob.centre, CENTROID_NOISE)
+            self._usual_area, self._slow_s, self.look = blob.area, 0.0, blob
+        else:
+            self.motion.correct(blob.centre, CENTROID_NOISE + blob.radius * min(change, 1))
+            if blob.area >= 0.9 * self._usual_area or not self.look.whole:
+                self.look = blob
+            self._usual_area += 0.3 * (blob.area - self._usual_area)
+            slow = abs(self.motion.velocity) < RESTING_SPEED
+            self._slow_s = self._slow_s + seconds if slow and change < 0.5 else 0.0
+        self._sightings += 1
+        self.hidden = self.went_behind = False
+        self.missed_s = 0.0
+
+    def search(self, view: View, seconds: float) -> None:
+        """Compare what should show of the object, where it should be, with what does."""
+        margin = 2 + round(min(2 * self.motion.uncertainty, 8))
+        window, top_left = self._surroundings(view, margin)
+        cover = view.cover[window]
+        footprint = self._footprint(top_left, cover.shape) if cover.size else cover
+        in_frame = cv2.countNonZero(footprint) if cover.size else 0
+        if in_frame < HIDDEN_BELOW * self.look.area:
+            # A resting object is still there when the head turns back.
+            self.hidden, self._in_frame = True, self.resting
+            return
+        exposed = cv2.subtract(footprint, cover)
+        expected_area, expected_centre = weigh(exposed)
+        share = expected_area / in_frame
+        if share < 0.2:
+            self.hidden = self.went_behind = True
+            return
+
+        foreground = view.foreground[window]
+        # The scene memory takes in whatever rests, and then it is no longer foreground.
+        area, centre = weigh(
+            self._alike(view.frame[window]) & (exposed if self.resting else foreground)
+        )
+        if area >= 0.4 * expected_area:
+            self.hidden, self.missed_s = share < HIDDEN_BELOW, 0.0
+            self.went_behind = self.hidden or (self.went_behind and share < 0.9)
+            if not self.resting and not self.hidden and area < 1.6 * expected_area:
+                doubt = (1 - share) / 2 + abs(area / expected_area - 1)
+                measured = self.motion.position + centre - expected_centre
+                self.motion.correct(measured, 2 * CENTROID_NOISE + self.look.radius * doubt)
+            return
+        self.hidden = True
+        self.went_behind |= share < HIDDEN_BELOW
+        blocked = cv2.countNonZero(foreground) > 1.4 * self.look.area
+        nowhere_to_hide = self.resting or cv2.mean(cover)[0] < 0.15 * 255
+        if share > 0.7 and nowhere_to_hide and not blocked:
+            self.missed_s += seconds
+
+    def draw(self, view: View, enhanced: Image) -> None:
+        """Paint the part that the body hides, unless the scene memory has it or it is a guess."""
+        look = self.look
+        if not look.whole or look.area > LARGEST_DRAWN * view.body.size or self.missed_s:
+            return
+        window, top_left = self._surroundings(view, 1)
+        cover = view.cover[window]
+        if self.motion.uncertainty > 2 * look.radius or not cover.any():
+            return
+        footprint = self._footprint(top_left, cover.shape)
+        if self.resting and self.resembles(cv2.mean(view.background[window], footprint)[:3]):
+            return
+        across, down = enhanced.shape[1] / view.width, enhanced.shape[0] / view.height
+        rows, columns = window
+        target = enhanced[
+            round(rows.start * down) : round(rows.stop * down),
+            round(columns.start * across) : round(columns.stop * across),
+        ]
+        if target.size:
+            place = complex(top_left.real * across, top_left.imag * down)
+            zoom = complex(across, down)
+            hidden = cv2.resize(cover, target.shape[1::-1]) & paste(
+                look.mask, place, target.shape, zoom
+            )
+            colours = paste(look.colours, place, target.shape, zoom)
+            np.copyto(target, colours, where=hidden[..., None] > 127)
+
+    def _surroundings(self, view: View, margin: int) -> tuple[Window, complex]:
+        """A window round the object, and its look's top left corner within that."""
+        top_left = self.look.corner_at(self.motion.position)
+        window = view.window(top_left, self.look.mask.shape, margin)
+        return window, top_left - corner(window)
+
+    def _footprint(self, top_left: complex, shape: tuple[int, ...]) -> Mask:
+        return cv2.threshold(paste(self.look.mask, top_left, shape), 127, 255, cv2.THRESH_BINARY)[1]
+
+    def _alike(self, image: Image) -> Mask:
+        mean, deviation = cv2.meanStdDev(self.look.colours, mask=self.look.mask)
+        spread = 1.5 * deviation + 15
+        return cv2.inRange(image, mean - spread, mean + spread)
