@@ -33,5 +33,5 @@ def command(name: str, output: Path | None, seed: int, force: bool) -> None:
         raise SelfsenseError(f"{output} is not empty; choose another output, or use --force.")
     with output_folder(output, (), force) as staging, progress_bars() as progress:
         results = experiment.reproduce(staging, seed, progress)
-    Console().print(*results)
+    Console(highlight=False).print(*results, sep="\n")
     print_facts({"Figures": str(output)})

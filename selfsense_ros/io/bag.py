@@ -1,6 +1,6 @@
 """A bag in any form: its topics and its messages.
 
-The storage files say all that metadata.yaml does, and survive a crash, so only they are read.
+A crash leaves no metadata.yaml, so all that is taken from one is which files belong to the bag.
 """
 
 import re
@@ -21,6 +21,7 @@ from rosbags.typesys import Stores, get_typestore
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.io.bag_types import typestore
+from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.storage.bag_file import BagFile
 from selfsense_ros.io.storage.salvage import decompress
 
@@ -38,7 +39,9 @@ class Topic:
 class Bag:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        self._files = [BagFile(self._unpacked(each)) for each in _storage_paths(self.path)]
+        paths = _storage_paths(self.path)
+        self._missing = [each for each in paths if not each.exists()]
+        self._files = [BagFile(self._unpacked(each)) for each in paths if each.exists()]
         counts = sum((file.counts for file in self._files), Counter())
         self.topics = [Topic(*key, count) for key, count in sorted(counts.items())]
         """Those that have messages."""
@@ -52,7 +55,7 @@ class Bag:
             self._deserialize = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
 
     def warnings(self) -> list[str]:
-        return [
+        return [f"{path.name} is missing; using the other parts." for path in self._missing] + [
             f"{file.path.name} is cut off or damaged; using the messages that survive."
             for file in self._files
             if file.damaged
@@ -106,8 +109,19 @@ def _storage_paths(path: Path) -> list[Path]:
         inner = sorted(str(each.parent) for each in path.glob("*/metadata.yaml"))
         way_out = f"give one of {', '.join(inner)}" if inner else "give the folder of a bag"
         raise SelfsenseError(f"{path} holds no .mcap, .db3 or .bag file; {way_out}.")
+    if names & (listed := _listed_names(path)):
+        names = listed
+    if len({Path(name.removesuffix(".zstd").removesuffix(".active")).suffix for name in names}) > 1:
+        raise SelfsenseError(f"{path} holds several bags: {', '.join(sorted(names))}; give one.")
     # rosbag2 numbers the parts of a split bag without padding.
     return [path / name for name in sorted(names, key=_natural_order)]
+
+
+def _listed_names(folder: Path) -> set[str]:
+    with suppress(OSError, SelfsenseError, KeyError, TypeError):
+        metadata = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+        return {Path(name).name for name in metadata["relative_file_paths"]}
+    return set()
 
 
 def _natural_order(name: str) -> str:

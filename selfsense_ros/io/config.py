@@ -1,9 +1,9 @@
 """Settings from YAML files and other mappings, with mistakes named."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -44,7 +44,7 @@ def parse_settings(group: type[Group], values: Mapping[str, Any], prefix: str = 
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = ".".join(map(str, first["loc"]))
         if first["type"] == "extra_forbidden":
-            (nearest,) = difflib.get_close_matches(key, _keys(group), n=1, cutoff=0)
+            nearest = _nearest_key(group, first["loc"])
             problem = f"{key!r} is not a setting; did you mean {nearest!r}?"
         else:
             given = (
@@ -57,13 +57,25 @@ def parse_settings(group: type[Group], values: Mapping[str, Any], prefix: str = 
 
 
 def nested_group(annotation: Any) -> type[BaseModel] | None:
+    """The group that a field holds, alone or in a container."""
+    if inner := get_args(annotation):
+        return next(filter(None, map(nested_group, inner)), None)
     is_group = isinstance(annotation, type) and issubclass(annotation, BaseModel)
     return annotation if is_group else None
+
+
+def _nearest_key(group: type[BaseModel], place: Sequence[int | str]) -> str:
+    *parents, name = map(str, place)
+    for parent in parents:
+        if field := group.model_fields.get(parent):
+            group = nested_group(field.annotation) or group
+    (nearest,) = difflib.get_close_matches(name, _keys(group), n=1, cutoff=0)
+    return ".".join([*parents, nearest])
 
 
 def _keys(group: type[BaseModel]) -> list[str]:
     keys = list(group.model_fields)
     for name, field in group.model_fields.items():
-        if inner := nested_group(field.annotation):
+        if not get_args(field.annotation) and (inner := nested_group(field.annotation)):
             keys += [f"{name}.{key}" for key in _keys(inner)]
     return keys

@@ -17,6 +17,7 @@ from selfsense_ros.core.limits import check_image_limit
 ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
 PLANAR = {"nv12", "nv21"}
 DEPTH = {"16UC1", "32FC1"}
+JPEG_SCAN, JPEG_END = b"\xff\xda", b"\xff\xd9"
 
 
 def decode_image(message: Any) -> Image:
@@ -68,7 +69,7 @@ def _decode_compressed(data: Array, format_: str) -> Image:
     source = format_.partition(";")[0].strip()
     if "compressedDepth" in format_ or source in DEPTH:
         raise SelfsenseError(f"The image format {format_!r} holds depth; use a colour camera.")
-    check_image_limit(*_declared_size(data, format_))
+    _check_complete_and_small(data.tobytes(), format_)
 
     mosaic = source.startswith("bayer") and source in ENCODINGMAP and "bgr" not in format_[10:]
     mode = cv2.IMREAD_GRAYSCALE if mosaic else cv2.IMREAD_COLOR
@@ -80,14 +81,18 @@ def _decode_compressed(data: Array, format_: str) -> Image:
     return convert_color(image, "rgb8" if "compressed rgb" in format_ else "bgr8", "bgr8")
 
 
-def _declared_size(data: Array, format_: str) -> tuple[int, int]:
-    reader = PngImageFile if data[:4].tobytes() == b"\x89PNG" else JpegImageFile
+def _check_complete_and_small(data: bytes, format_: str) -> None:
+    reader = PngImageFile if data.startswith(b"\x89PNG") else JpegImageFile
     try:
-        return reader(io.BytesIO(data.data)).size
+        size = reader(io.BytesIO(data)).size
     except (SyntaxError, OSError, ValueError) as error:
         raise SelfsenseError(
             f"A {format_!r} image is not a readable JPEG or PNG; use one of those, or raw images."
         ) from error
+    check_image_limit(*size)
+    # Older OpenCV paints the missing part grey, which would look like motion.
+    if reader is JpegImageFile and data.rfind(JPEG_END) < data.rfind(JPEG_SCAN):
+        raise SelfsenseError(f"A {format_!r} image is cut off or damaged; check the camera driver.")
 
 
 def _eight_bit(encoding: str) -> str:

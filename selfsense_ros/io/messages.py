@@ -25,6 +25,7 @@ IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
+LATEST_NS = 2**31 * SECOND_NS - 1
 JPEG_QUALITY = 90
 NO_VALUES = np.empty(0)
 
@@ -71,7 +72,7 @@ def to_command(message: Any, received_ns: int) -> Command:
 
 
 def time_message(make: Make, time_ns: int, kind: Literal["Time", "Duration"] = "Time") -> Any:
-    sec, nanosec = divmod(int(time_ns), SECOND_NS)
+    sec, nanosec = divmod(min(int(time_ns), LATEST_NS), SECOND_NS)
     return make(f"builtin_interfaces/msg/{kind}", sec=sec, nanosec=nanosec)
 
 

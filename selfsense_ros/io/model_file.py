@@ -68,8 +68,13 @@ def load_model(path: Path | str, kind: Kind | None = None) -> Model:
             f"{path} is a {model.kind} model, but a {kind} model is needed; "
             f"make one with `selfsense learn --kind {kind}`."
         )
-    if kind == "body":
-        _try_out(model, path)
+    if kind:
+        try:
+            _try_out(model)
+        except (LookupError, TypeError, ValueError, RuntimeError, cv2.error) as error:
+            raise SelfsenseError(
+                f"{path} does not hold what the {model.method} method needs; learn again."
+            ) from error
     return model
 
 
@@ -101,22 +106,22 @@ def _read(path: Path) -> Model:
     return Model(**dict(_Header.model_validate_json(metadata["header"])), arrays=arrays)
 
 
-def _try_out(model: Model, path: Path) -> None:
-    """Judge a few blank frames, so that arrays that don't fit the method fail here, clearly."""
+def _try_out(model: Model) -> None:
+    """Use the model briefly, so that arrays that don't fit its method fail now."""
     width, height = model.image_size
     check_image_limit(width, height)
+    if model.kind == "face":
+        from selfsense_ros.core.face.mirror_test import MirrorTest
+
+        MirrorTest(model)
+        return
     samples: list[Sample] = []
     for step in range(1, 4):
         time_ns = step * SECOND_NS // 10
         pose = np.zeros(len(model.joint_names))
         samples.append(JointSample(time_ns, time_ns, model.joint_names, pose))
         samples.append(Frame(time_ns, time_ns, np.full((height, width, 3), step, np.uint8)))
-    try:
-        list(BodyMonitor(replace(model, lag_s=0.0)).run(samples))
-    except (LookupError, TypeError, ValueError, RuntimeError, cv2.error) as error:
-        raise SelfsenseError(
-            f"{path} does not hold what the {model.method} method needs; learn again."
-        ) from error
+    list(BodyMonitor(replace(model, lag_s=0.0)).run(samples))
 
 
 def _header_text(model: Model) -> str:

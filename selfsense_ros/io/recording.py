@@ -1,10 +1,11 @@
 """A bag as the samples that the core takes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.progress import Progress, silent
@@ -13,7 +14,7 @@ from selfsense_ros.io import messages
 from selfsense_ros.io.bag import Bag
 from selfsense_ros.io.topics import find_camera, find_commands, find_joints
 
-CONVERTERS = {
+CONVERTERS: dict[str, Callable[[Any, int], Sample]] = {
     messages.IMAGE: messages.to_frame,
     messages.COMPRESSED_IMAGE: messages.to_frame,
     messages.JOINT_STATE: messages.to_joint_sample,

@@ -27,7 +27,7 @@ from selfsense_ros.report.result_bag import Images, ResultBag, choose_images
 OUTPUTS = ("frames.csv", "bag", "report.html")
 COLUMNS = ("stamp_ns", "prediction_error", "external_score", "external", "known", "compute_ms")
 FRAMES_IN_FLIGHT = 4
-CLOCK_JUMP_NS = 60 * SECOND_NS
+LONGEST_PAUSE_NS = 60 * SECOND_NS
 NOTEWORTHY_SHARE = 0.05
 
 
@@ -140,8 +140,9 @@ class _Outputs:
 def _step_ns(previous: Frame, frame: Frame) -> int:
     """Time between frames for playback, which runs on where the stamps loop or jump."""
     stamped_ns = frame.time_ns - previous.time_ns
-    received_ns = frame.received_ns - previous.received_ns
-    return stamped_ns if 0 < stamped_ns < received_ns + CLOCK_JUMP_NS else max(received_ns, 1)
+    if 0 < stamped_ns < LONGEST_PAUSE_NS:
+        return stamped_ns
+    return min(max(frame.received_ns - previous.received_ns, 1), LONGEST_PAUSE_NS)
 
 
 def _write_behind(results: Iterable[FrameResult], write: Callable[[FrameResult], None]) -> None:

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Image
+from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.working_size import shrink
 
 MAX_BYTES = 20_000_000
@@ -39,7 +39,7 @@ class Video:
         self._next_s = time_s + 0.75 * self._period_s
         strip = self.strip(panels)
         self._stream = self._stream or self._open_stream(strip)
-        planes = cv2.cvtColor(strip, cv2.COLOR_BGR2YUV_I420)
+        planes: Array = cv2.cvtColor(strip, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         frame.pts, frame.time_base = round(time_s * TICKS_PER_S), Fraction(1, TICKS_PER_S)
         self._container.mux(self._stream.encode(frame))

@@ -51,3 +51,17 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
 def test_each_command_has_help(name, capsys):
     assert selfsense(name, "--help") == 0
     assert f"Usage: selfsense {name}" in capsys.readouterr().out
+
+
+def test_reproduce_keeps_each_run_s_figures(tmp_path, monkeypatch, capsys, refusal):
+    def experiment(output, seed, progress):
+        (output / "figure.png").write_text(str(seed))
+        return ["the table"]
+
+    monkeypatch.setattr("selfsense_ros.experiments.agency.reproduce", experiment)
+    monkeypatch.chdir(tmp_path)
+    assert selfsense("reproduce", "agency") == selfsense("reproduce", "agency", "--seed", 7) == 0
+    assert "the table" in capsys.readouterr().out
+    refusal(selfsense("reproduce", "agency", "-o", "reproduce-agency"), "not empty.*--force")
+    figures = {each.parent.name: each.read_text() for each in tmp_path.glob("*/figure.png")}
+    assert figures == {"reproduce-agency": "0", "reproduce-agency-2": "7"}

@@ -14,6 +14,7 @@ class Example(Settings):
     enabled: bool = setting(False, "A switch.")
     names: tuple[str, ...] = setting((), "Some joints.")
     motion: Inner = Inner()
+    joints: dict[str, Inner] = setting({}, "Groups by name.")
 
 
 CLEAN = "rate_hz: 10.0\nenabled: true\nnames: [épaule, no]\nmotion:\n  threshold: 0.001\n"
@@ -53,6 +54,7 @@ def test_empty_file_gives_the_defaults(tmp_path):
     [
         (b"rate_Hz: 1", "'rate_Hz' is not a setting; did you mean 'rate_hz'"),
         (b"motion: {treshold: 1}", "'motion.treshold'.*did you mean 'motion.threshold'"),
+        (b"joints: {elbow: {treshold: 1}}", "did you mean 'joints.elbow.threshold'"),
         (b"threshold: 1", "did you mean 'motion.threshold'"),
         (b"rate_hz: 0,5", r"rate_hz \(given '0,5'\).*number"),
         (b"rate_hz: -1", "rate_hz.*greater than or equal to 0"),

@@ -1,3 +1,4 @@
+import json
 import pickle
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from selfsense_ros.core.body.methods import open_predictor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_MODEL_BYTES
 from selfsense_ros.core.model import Model
@@ -97,13 +99,21 @@ def test_wrong_kind(path):
         load_model(path, "body")
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("format-1-*.model")), ids=lambda x: x.stem)
+def test_face_arrays_that_do_not_fit_the_method(path):
+    with pytest.raises(SelfsenseError, match="what the learned method needs"):
+        load_model(path, "face")
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*.model")), ids=lambda x: x.stem)
 class TestStoredModels:
     """These files stand for users' models: never write them again."""
 
-    def test_it_still_opens(self, stored):
-        _, _, kind, method = stored.stem.split("-")
-        assert load_model(stored, kind).method == method
+    def test_it_still_opens_and_predicts_the_same(self, stored):
+        known = json.loads(stored.with_suffix(".json").read_text())
+        predictor = open_predictor(load_model(stored, "body"))
+        expected = predictor.expect(np.array(known["pose"]), np.array(known["movement"]))
+        assert expected.grid.sum() == pytest.approx(known["grid_sum"], rel=1e-3)
+        assert expected.body.sum() == pytest.approx(known["body_sum"], rel=1e-3)
 
     @pytest.mark.parametrize(
         "spoil", [lambda arrays: {}, lambda arrays: dict.fromkeys(arrays, np.zeros(1))]

@@ -114,6 +114,19 @@ def test_split_bag_whose_last_part_is_empty(tmp_path):
     assert "bag_12.mcap" in recording.warnings()[0]
 
 
+def test_metadata_says_which_files_belong(tmp_path):
+    path = save(tmp_path / "bag", samples())
+    save_ros1(path / "original.bag", samples())
+    metadata = path / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("- bag.mcap", "- bag.mcap\n  - bag_1.mcap"))
+    recording = Recording(path)
+    assert_same(recording, samples())
+    assert recording.warnings() == ["bag_1.mcap is missing; using the other parts."]
+    metadata.write_text(metadata.read_text()[:99])
+    with pytest.raises(SelfsenseError, match=r"several bags: bag\.mcap, original\.bag"):
+        Recording(path)
+
+
 @pytest.mark.parametrize("form", ["mcap", "mcap, zstd chunks", "sqlite3", "ros1"])
 def test_damaged_bytes_give_samples_or_a_clear_error(tmp_path, form):
     path = storage_file(STORAGE_FORMS[form](tmp_path / "bag", samples(6)))
