@@ -13,6 +13,7 @@ from selfsense_ros.core.babbling.ranges import JointRange
 from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.settings import Settings, setting
+from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.samples import Command
 from selfsense_ros.io import messages
 from selfsense_ros.io.body_messages import to_motion_grid
@@ -49,6 +50,13 @@ class BabblerSettings(Settings):
         False, "For simulators: start unasked, and move on once there is a model."
     )
 
+    def ranges(self) -> list[JointRange]:
+        if not self.joints:
+            raise SelfsenseError(
+                "`joints` is empty; give each a range in a parameter file, as in config/robot.yaml"
+            )
+        return [JointRange(name, **joint.model_dump()) for name, joint in self.joints.items()]
+
 
 class BabblerNode(SelfsenseNode):
     """Moves the robot within its ranges, in short moves that each end at rest."""
@@ -64,12 +72,7 @@ class BabblerNode(SelfsenseNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("babbler", **options)
         own = self.settings(BabblerSettings)
-        if not own.joints:
-            raise SelfsenseError(
-                "it has no joints; give each a range in a parameter file, as in config/robot.yaml"
-            )
-        ranges = [JointRange(name, **joint.model_dump()) for name, joint in own.joints.items()]
-        self._babbler = Babbler(ranges, self.settings(BabblingSettings))
+        self._babbler = Babbler(own.ranges(), self.settings(BabblingSettings))
         self._autostart = own.autostart
         self._simulated = self.get_parameter("use_sim_time").value
         self._announced: State | None = None
@@ -88,17 +91,14 @@ class BabblerNode(SelfsenseNode):
 
     def health(self) -> dict[str, str]:
         measured = self.settings(BabblingSettings).joints_measured
-        return {
+        health = {
             "state": self._babbler.state.value,
-            "reason": self._babbler.reason,
             "moves": str(self._babbler.moves),
             "collision stop": "on" if measured else "off: the joints' positions are not measured",
         }
-
-    def problems(self) -> list[str]:
         if self._babbler.state in (State.STALE, State.BLOCKED):
-            return [f"holding still until started again: {self._babbler.reason}"]
-        return []
+            health["warning"] = f"holding still until started again: {self._babbler.reason}"
+        return health
 
     def destroy_node(self) -> None:
         self._stop()
@@ -109,7 +109,7 @@ class BabblerNode(SelfsenseNode):
         now_ns = self.now_ns()
         self._babbler.add(messages.to_joint_sample(message, now_ns))
         # A simulator may run many times faster than the timer.
-        if now_ns - self._ticked_ns >= TICK_S * messages.NS_PER_S:
+        if now_ns - self._ticked_ns >= to_ns(TICK_S):
             self._tick()
 
     def _take_grid(self, message: Any) -> None:

@@ -37,15 +37,11 @@ class MaestroNode(Adapter):
         self._board.move(targets)
 
     def health(self) -> dict[str, str]:
-        return {"feedback": "none: PWM servos cannot report their position, or a collision"}
-
-    def problems(self) -> list[str]:
-        if self._fault:
-            return [self._fault]
-        if off := [name for name in self._servos if name not in self.pose]:
-            service = f"{self.get_fully_qualified_name()}/wake"
-            return [f"no pulses for {', '.join(off)}; call {service}, which moves them"]
-        return []
+        health = {"feedback": "none: PWM servos cannot report their position, or a collision"}
+        if off := ", ".join(name for name in self._servos if name not in self.pose):
+            wake = f"no pulses for {off}; {self.get_fully_qualified_name()}/wake switches them on"
+            health["warning"] = self._fault or wake
+        return health
 
     def destroy_node(self) -> None:
         self._board.close()

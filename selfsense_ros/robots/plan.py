@@ -61,7 +61,7 @@ class Plan:
 def make_plan(kind: Kind, robot: Robot, arguments: Arguments) -> Plan:
     """A launch argument overrides `params_file`, which overrides the robot's own YAML."""
     host = getattr(arguments, "host", "all")
-    topics = {name: _absolute(topic) for name, topic in robot.topics.items()}
+    topics = {name: absolute_topic(topic) for name, topic in robot.topics.items()}
     common: dict[str, Any] = {"use_sim_time": robot.sim_time}
     camera = topics.get("image", f"/{NAMESPACE}/image")
     if camera.endswith("/compressed"):
@@ -123,7 +123,7 @@ def _file(name: str, argument: str) -> Path:
     return path
 
 
-def _absolute(topic: str) -> str:
+def absolute_topic(topic: str) -> str:
     """A relative name would land in the graph's namespace, where the robot is not."""
     if not TOPIC_NAME.fullmatch(topic):
         raise SelfsenseError(f"{topic!r} is not a topic name; see `ros2 topic list`")

@@ -137,7 +137,7 @@ def test_stop_brakes_and_a_new_start_resumes():
 
 
 def test_silent_joints_stop_it_until_it_is_started_again():
-    rig = Rig(arm()).start()
+    rig = Rig(arm(), following_delay_s=0.1).start()
     rig.run_until_fast()
     rig.run(0.6, measure=None)
     assert rig.babbler.state is State.STALE

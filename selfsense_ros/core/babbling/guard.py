@@ -47,7 +47,8 @@ class Guard:
     def astray(self, commanded: Array, now_ns: int) -> list[str]:
         """Joints far from everywhere they were told to be during the allowed delay."""
         self._commanded.append((now_ns, commanded))
-        oldest_ns = now_ns - round(self._settings.following_delay_s * 1e9)
+        # Counted from the reading, so that a joint which falls silent is not taken for blocked.
+        oldest_ns = self._heard_ns.min() - round(self._settings.following_delay_s * 1e9)
         while len(self._commanded) > 1 and self._commanded[1][0] <= oldest_ns:
             self._commanded.popleft()
         recent = np.array([pose for _, pose in self._commanded])

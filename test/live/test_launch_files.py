@@ -1,0 +1,203 @@
+"""Each robot's wiring as real processes: from its plan, and under `ros2 launch` if installed."""
+
+import importlib.util
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+
+from selfsense_ros import msg
+from selfsense_ros.io.bag_writer import BagWriter
+from selfsense_ros.io.messages import to_ns
+from selfsense_ros.io.resources import share_path
+from selfsense_ros.sim.scenes import open_scene, record
+from selfsense_ros.sim.settings import SceneSettings
+from support.launches import ROS2, Launch, launch_command
+from support.stand_ins import hardware, packages
+from support.stand_ins.maestro import Maestro
+
+needs_ros2 = pytest.mark.skipif(not ROS2, reason="the `ros2` command is not installed")
+CONFIG = share_path("config")
+
+
+@pytest.fixture(params=["plan", pytest.param("ros2", marks=needs_ros2)])
+def live(request, tmp_path):
+    with Launch(tmp_path, by_ros2=request.param == "ros2") as live:
+        yield live
+        live.press_ctrl_c()
+
+
+def positions(states, joint):
+    return np.array([state.position[state.name.index(joint)] for state in states] or [0.0])
+
+
+def assert_moves(live, joint, topic="joint_states", by=0.15):
+    states = live.collect(JointState, topic)
+    live.wait(lambda: np.ptp(positions(states, joint)) > by, f"{joint} to move")
+
+
+def assert_moves_only_when_started(live, joint, topic="/joint_states"):
+    states = live.collect(JointState, topic)
+    live.wait(lambda: len(states) > 50, "a second of joint states")
+    assert np.ptp(positions(states, joint)) < 0.01
+    assert live.facts("babbler")["moves"] == "0"
+    live.wait(lambda: live.call("babbler/start").success, "the babbler to start")
+    assert_moves(live, joint, topic)
+
+
+def assert_judges(live, camera):
+    images, verdicts = live.collect(Image, camera), live.collect(msg.Agency, "agency")
+
+    def stamps(messages):
+        return {to_ns(message.header.stamp) for message in messages}
+
+    live.wait(lambda: len(stamps(images) & stamps(verdicts)) > 3, "verdicts on the frames")
+
+
+def assert_face_node_hears(live, *topics):
+    def received(topic):
+        return int(live.facts("self_recognition").get(f"received on {topic}", 0))
+
+    verdicts = live.collect(msg.Recognition, "recognition")
+    live.wait(lambda: verdicts and all(map(received, topics)), f"messages on {topics}")
+
+
+def test_built_in_nao_with_viewer_and_recorder(live, tmp_path):
+    live.launch("nao", rviz=True, record=str(tmp_path / "bag"))
+    assert_moves(live, "LElbowYaw")
+    assert_judges(live, "image")
+    captions = live.collect(Image, "caption/image")
+    topics = ("image", "joint_states", "joint_trajectory", "agency")
+    recorded = {f".selfsense.{topic}" for topic in topics}
+    live.wait(lambda: captions and {p.name for p in tmp_path.glob("bag/.*")} == recorded)
+    if live.by_ros2:
+        echo = [ROS2, "topic", "echo", "--no-daemon", "--once", "/selfsense/agency"]
+        shown = subprocess.check_output([*echo, "selfsense_ros/msg/Agency"], text=True, timeout=60)
+        assert "external_score" in shown
+
+
+def test_webots_nao(live):
+    if live.by_ros2 and not importlib.util.find_spec("webots_ros2_driver"):
+        pytest.skip("webots_ros2_driver's launch actions are not installed")
+    live.launch("nao", robot="webots")
+    images, states = live.collect(Image, "image"), live.collect(JointState, "joint_states")
+    assert_moves(live, "LElbowYaw")
+    assert_judges(live, "image")
+    joint_stamps = [to_ns(state.header.stamp) for state in states]
+    stamps = {to_ns(image.header.stamp) for image in images}
+    meanwhile = {stamp for stamp in stamps if joint_stamps[0] <= stamp <= joint_stamps[-1]}
+    assert meanwhile and meanwhile <= set(joint_stamps)
+
+
+def test_real_nao(live, pytestconfig):
+    live.env |= packages.naoqi_messages(pytestconfig.cache.mkdir("naoqi_bridge_msgs"))
+    live.launch("nao", robot="naoqi")
+    assert_moves_only_when_started(live, "LElbowYaw")
+    assert_judges(live, hardware.CAMERA)
+
+
+def test_built_in_face(live):
+    live.launch("face")
+    assert_moves(live, "gaze")
+    assert_face_node_hears(live, "/selfsense/image", "/selfsense/joint_states")
+
+
+def test_face_on_a_maestro(live, tmp_path):
+    with Maestro() as board:
+        params = tmp_path / "face.yaml"
+        params.write_text((CONFIG / "maestro.yaml").read_text().replace("/dev/ttyACM0", board.port))
+        live.hardware("camera", "face")
+        live.launch("face", robot="maestro", image=hardware.CAMERA, params_file=str(params))
+        assert "maestro/wake" in live.complaint("maestro")
+        assert not live.call("babbler/start").success
+        assert board.targets == []
+        assert live.call("maestro/wake").success
+        assert_moves_only_when_started(live, "gaze", "joint_states")
+        assert all(1400 * 4 <= pulse <= 1600 * 4 for _, pulse in board.targets)
+        assert live.facts("babbler")["collision stop"].startswith("off")
+        assert_face_node_hears(live, hardware.CAMERA, "/selfsense/joint_states")
+        board.answers = False
+        live.wait(lambda: live.facts("babbler")["state"] == "stale", "the babbler to stop")
+        live.wait(lambda: "no Maestro" in live.complaint("maestro"), "the board to be missed")
+
+
+def test_face_behind_a_position_controller(live):
+    live.hardware("positions", "face")
+    commands = live.collect(Float64MultiArray, hardware.POSITIONS)
+    topics = {"image": hardware.CAMERA, "command": hardware.POSITIONS}
+    live.launch(
+        "face", robot="ros2_control", params_file=str(CONFIG / "ros2_control.yaml"), **topics
+    )
+    assert commands == []
+    assert_moves_only_when_started(live, "gaze")
+    assert_face_node_hears(live, hardware.CAMERA, "/joint_states")
+    assert live.facts("babbler")["state"] == "babbling"
+
+
+def test_any_robot_with_a_trajectory_controller(live, tmp_path):
+    robot = open_scene("arm3")
+    joints = {name: {"low": low, "high": high} for name, (low, high) in robot.ranges.items()}
+    params = tmp_path / "arm.yaml"
+    params.write_text(str({"babbler": {"ros__parameters": {"joints": joints}}}))
+    live.hardware("trajectories", "arm3")
+    topics = {"image": hardware.CAMERA, "command": hardware.TRAJECTORIES}
+    live.launch("robot", params_file=str(params), **topics)
+    assert_moves_only_when_started(live, robot.joint_names[0])
+    assert_judges(live, hardware.CAMERA)
+
+
+def test_any_robot_is_only_watched_without_a_command_topic(live):
+    live.hardware("trajectories", "arm3")
+    live.launch("robot", image=hardware.CAMERA)
+    assert_judges(live, hardware.CAMERA)
+    assert "babbler" not in live.status
+    assert live.node.count_publishers(hardware.TRAJECTORIES) == 0
+
+
+def test_replay_loops_and_keeps_recorded_commands_from_the_robot(live, tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for sample in record(open_scene("nao", 0, SceneSettings(width=160, height=120)), 1.5):
+            bag.write_sample(sample)
+    live.launch("replay", bag=str(tmp_path / "bag"), loop=True)
+    commands = live.collect(JointTrajectory, "replay/joint_trajectory")
+    verdicts = live.collect(msg.Agency, "agency")
+    assert_judges(live, "replay/image")
+    live.wait(lambda: (np.diff([to_ns(each.header.stamp) for each in verdicts]) < 0).any())
+    live.wait(lambda: commands, "the recorded commands")
+    played = [
+        name
+        for name, (kind, *_) in live.node.get_topic_names_and_types()
+        if kind.endswith("JointTrajectory") and live.node.count_publishers(name)
+    ]
+    assert played == ["/selfsense/replay/joint_trajectory"]
+
+
+@needs_ros2
+@pytest.mark.parametrize(
+    ("name", "values", "cause"),
+    [
+        ("nao", {"robot": "webots"}, "webots_ros2_driver is missing"),
+        ("nao", {"robot": "naoqi"}, "naoqi_driver is missing"),
+        ("nao", {"rviz": "true"}, "rviz2 is missing"),
+        ("nao", {"record": "new"}, "ros2bag is missing"),
+        ("nao", {"model": "absent.model"}, "check model:="),
+        ("robot", {}, "image"),
+    ],
+)
+def test_a_launch_that_cannot_work_says_why_and_starts_nothing(name, values, cause, tmp_path):
+    from ament_index_python import get_packages_with_prefixes
+
+    if cause.removesuffix(" is missing") in get_packages_with_prefixes():
+        pytest.skip("the package is installed")
+    env = os.environ | {"ROS_HOME": str(tmp_path)}
+    done = subprocess.run(
+        launch_command(name, **values), cwd=tmp_path, env=env, capture_output=True, text=True
+    )
+    (line,) = [line for line in (done.stdout + done.stderr).splitlines() if "[INFO]" not in line]
+    assert done.returncode == 1
+    assert cause in line
+    assert "process started" not in done.stdout

@@ -1,0 +1,1 @@
+"""Stand-ins for what cannot be installed for tests: Webots, drivers, controllers, rosbag2."""
