@@ -21,6 +21,7 @@ class Report:
     def __init__(self, duration_s: float) -> None:
         self._video = Video(duration_s)
         self._timeline = Timeline()
+        self.surprises: list[tuple[float, str]] = []
         self._poster: Sequence[Image] = ()
         self._poster_rank = (False, -float("inf"))
 
@@ -33,6 +34,9 @@ class Report:
         self._timeline.add(time_s, agency)
         if (agency.known, agency.external_score) > self._poster_rank:
             self._poster, self._poster_rank = panels, (agency.known, agency.external_score)
+
+    def add_surprise(self, time_s: float, description: str) -> None:
+        self.surprises.append((time_s, description))
 
     def write(
         self,
@@ -56,6 +60,7 @@ class Report:
         page = templates.get_template("report.html").render(
             title=title,
             chart=chart,
+            surprises=self.surprises,
             listed_events=LISTED_EVENTS,
             sections=sections,
             notes=notes,
