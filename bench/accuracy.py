@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import click
 import cv2
 import numpy as np
-from accuracy_rows import ROWS, Row
-from scenes_cache import Take
+from _rows import ROWS, Row
+from _takes import Take
 
 from selfsense_ros.core.body.experience import Experience
 from selfsense_ros.core.body.methods import learn_body
@@ -24,6 +25,7 @@ from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame, Sample
+from selfsense_ros.experiments.peekaboo_scoring import PeekabooScorer
 from selfsense_ros.experiments.scoring import (
     ALONE,
     EXTERNAL,
@@ -49,6 +51,14 @@ COLUMNS = {
     "visitor kept": ".1%",
     "unknown": ".1%",
 }
+PEEKABOO_COLUMNS = {
+    "passes": "d",
+    "drawn in place": ".1%",
+    "identity kept": ".1%",
+    "trials": "d",
+    "surprised by impossible": ".1%",
+    "surprised by possible": ".1%",
+}
 SHEET_COLUMNS = 6
 MOG2_WARM_UP = 0.25
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -60,7 +70,9 @@ def monitored(model: Model, samples: Iterable[Sample]) -> Iterator[Outcome]:
     for result in BodyMonitor(model).run(samples):
         agency = result.agency
         verdict = agency.external_score, agency.external, agency.known
-        yield Outcome(result.frame.image, *verdict, result.self_mask, result.enhanced)
+        yield Outcome(
+            result.frame.image, *verdict, result.self_mask, result.enhanced, result.objects
+        )
 
 
 def learn_mog2(learning: Iterable[Sample]) -> Method:
@@ -115,6 +127,13 @@ class Bench:
     def simulated(self, row: Row, method: str, seed: int) -> dict[str, float]:
         learning, test = row.takes(seed)
         run = self.method(method, learning.name, learning.samples(self.cache))
+        if row.peekaboo_rounds:
+            trials = PeekabooScorer()
+            for outcome, truth in zip(
+                run(test.samples(self.cache)), test.truths(self.cache), strict=True
+            ):
+                trials.add(outcome.objects, outcome.enhanced, truth)
+            return trials.figures()
         if learning.name not in self._fixtures:
             self._fixtures[learning.name] = fixtures(learning.truths(self.cache))
         samples = self._miswired(test, learning) if row.wrong_joints else test.samples(self.cache)
@@ -213,21 +232,22 @@ def main(
         return
 
     tables = defaultdict(list)
-    for name in chosen:
-        for method in methods:
-            began = time.process_time()
-            try:
-                figures = jobs[name](method)
-                cells = [format(figures[c], f) if c in figures else "" for c, f in COLUMNS.items()]
-            except SelfsenseError as error:
-                cells = [f"refused: {error}", *[""] * (len(COLUMNS) - 1)]
-            tables[method].append(f"| {name} | {' | '.join(cells)} |")
-            click.echo(
-                f"{method} {tables[method][-1]} {time.process_time() - began:.0f} s", err=True
-            )
-    for method, lines in tables.items():
-        click.echo(f"\n### `{method}`, seed {seed}\n\n| Row | {' | '.join(COLUMNS)} |")
-        click.echo("\n".join(["|---" + "|--:" * len(COLUMNS) + "|", *lines]))
+    for name, method in product(chosen, methods):
+        columns = PEEKABOO_COLUMNS if name.endswith("peekaboo") else COLUMNS
+        if columns is PEEKABOO_COLUMNS and method != "learned":
+            continue
+        began = time.process_time()
+        try:
+            figures = jobs[name](method)
+            cells = [format(figures[c], f) if c in figures else "" for c, f in columns.items()]
+        except SelfsenseError as error:
+            cells = [f"refused: {error}", *[""] * (len(columns) - 1)]
+        line = f"| {name} | {' | '.join(cells)} |"
+        tables[(method, *columns)].append(line)
+        click.echo(f"{method} {line} {time.process_time() - began:.0f} s", err=True)
+    for (method, *headings), lines in tables.items():
+        click.echo(f"\n### `{method}`, seed {seed}\n\n| Row | {' | '.join(headings)} |")
+        click.echo("\n".join(["|---" + "|--:" * len(headings) + "|", *lines]))
 
 
 if __name__ == "__main__":

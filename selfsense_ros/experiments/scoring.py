@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.sim.robot import Truth
 
 VISIBLE_SHARE = 80 / (320 * 240)
@@ -19,6 +20,7 @@ KEPT_SHARE = 0.7
 SEEN_SHARE = 0.9
 FIXTURE_SHARE = 0.95
 EXTERNAL, ALONE, LEFT_OUT = 1, 0, -1
+NO_OBJECTS = Objects(0)
 CAUSES = ("visiting", "arm_pushed", "robot_pushed", "ball_moving", "wrong_joints")
 """The facts that mean that the robot is not alone."""
 
@@ -33,6 +35,7 @@ class Outcome:
     known: bool
     self_mask: Mask
     enhanced: Image
+    objects: Objects = NO_OBJECTS
 
 
 def fixtures(learning_truths: Iterable[Truth]) -> Array:
