@@ -50,6 +50,8 @@ class Robot:
     config: str = ""
     """The shipped YAML file that holds its default parameters."""
     sim_time: bool = False
+    learn_after_s: float = 0.0
+    """For a robot with no babbler to say when there is enough to learn from."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def make_plan(kind: Kind, robot: Robot, arguments: Arguments) -> Plan:
         common["image_transport"] = "compressed"
 
     shipped = _read(share_path("config") / robot.config if robot.config else None)
+    if robot.learn_after_s:
+        shipped[graph.FORWARD_MODEL.name]["learn_after_s"] = robot.learn_after_s
     given = _read(_file(arguments.params_file, "params_file") if arguments.params_file else None)
     chosen = {"method": arguments.method} if arguments.method else {}
     if arguments.model and host != "robot":

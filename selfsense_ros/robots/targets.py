@@ -32,6 +32,7 @@ NAOQI_TOPICS = {
 }
 REPLAY = f"/{NAMESPACE}/replay"
 START_UP_S = 3
+WATCH_S = 120.0
 
 
 def nao(arguments: NaoArguments) -> Plan:
@@ -71,12 +72,12 @@ def face(arguments: FaceArguments) -> Plan:
 
 def any_robot(arguments: RobotArguments) -> Plan:
     topics = {"image": arguments.image, "joint_states": arguments.joint_states}
+    robot = Robot(topics=topics, sim_time=arguments.use_sim_time, learn_after_s=WATCH_S)
     if arguments.command:
-        topics["joint_trajectory"] = arguments.command
         if arguments.host != "workstation":
             _require(arguments.params_file, _own_copy("robot.yaml"))
-    nodes = (BABBLER,) if arguments.command else ()
-    robot = Robot(nodes, topics=topics, sim_time=arguments.use_sim_time)
+        topics = {**topics, "joint_trajectory": arguments.command}
+        robot = Robot((BABBLER,), topics=topics, sim_time=arguments.use_sim_time)
     return make_plan("body", robot, arguments)
 
 
@@ -98,7 +99,10 @@ def replay(arguments: ReplayArguments) -> Plan:
     options += ["--remap", *(f"{old}:={new}" for old, new in played.items())]
     player = Program("ros2bag", "play", "workstation", tuple(options))
     kind = load_model(Path(arguments.model).expanduser()).kind if arguments.model else "body"
-    return make_plan(kind, Robot(programs=(player,), topics=topics, sim_time=True), arguments)
+    # Frames that play before the nodes are up are not gathered.
+    learn_after_s = min(0.8 * recording.bag.duration_s, WATCH_S)
+    robot = Robot(programs=(player,), topics=topics, sim_time=True, learn_after_s=learn_after_s)
+    return make_plan(kind, robot, arguments)
 
 
 def _require(value: str, what: str) -> None:

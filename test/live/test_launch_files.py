@@ -162,7 +162,7 @@ def test_replay_loops_and_keeps_recorded_commands_from_the_robot(live, tmp_path)
     with BagWriter(tmp_path / "bag") as bag:
         for sample in record(open_scene("nao", 0, SceneSettings(width=160, height=120)), 1.5):
             bag.write_sample(sample)
-    live.launch("replay", bag=str(tmp_path / "bag"), loop=True)
+    live.launch("replay", bag=str(tmp_path / "bag"), loop=True, method="paper")
     commands = live.collect(JointTrajectory, "replay/joint_trajectory")
     verdicts = live.collect(msg.Agency, "agency")
     assert_judges(live, "replay/image")
