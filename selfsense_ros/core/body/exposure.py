@@ -6,11 +6,11 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 
 SAMPLES_IN_A_ROW = 16
-SATURATED = 250
+SATURATED = 235
 AGREEMENT = 0.06
 """Spread of log gains within which the middle half of a row's samples share one gain."""
 MAX_GAIN = 1.99
-NEGLIGIBLE_GAIN = 0.02
+NEGLIGIBLE_GAIN = 0.04
 GAIN_UNIT = 128
 
 _LOG = np.log(np.arange(256, dtype=np.float32) + 1)
@@ -41,7 +41,9 @@ def _log_gains(before: Array, after: Array) -> Array:
     if not measured.any():
         return np.zeros(len(ratios), np.float32)
     overall = np.sort(middle[measured])[measured.sum() // 2]
-    return np.where(measured & (high - low < AGREEMENT), middle, overall)
+    # Clipping in one colour hides part of a gain, so the stronger quartile is the truer one.
+    stronger = np.where(middle > 0, high, low)
+    return np.where(measured & (high - low < AGREEMENT + np.abs(stronger) / 2), stronger, overall)
 
 
 def _brighten(image: Array, log_gains: Array) -> Array:

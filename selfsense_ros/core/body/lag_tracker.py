@@ -1,25 +1,56 @@
 """The camera's lag in this run: the model's, until the picture decisively says otherwise."""
 
+import statistics
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.lag_search import LagSearch, Verdict
+from selfsense_ros.core.body.lag_search import Comparison, Sighting, compare_lags, likeliest_shift
 from selfsense_ros.core.body.method import Predictor
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.streams.clock import SECOND_NS, to_ns
-from selfsense_ros.core.streams.lag import without_negligible_lead
-from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired
+from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired, without_negligible_lead
 
-WINDOW_NS = 4 * SECOND_NS
-LEAST_MOTION = 0.3
+WINDOW_NS = 8 * SECOND_NS
+WINDOW_FRAMES = 120
+LEAST_MOTION = 0.2
 """In cells' worth of pixels, seen or expected: a frame with less says nothing of the lag."""
-FIRST_SEARCH = 4
-LONGEST_PAUSE = 400
-"""In frames with motion."""
+SHORTEST_PAUSE, LONGEST_PAUSE = 3.0, 240.0
+"""Between searches, in frames with motion."""
 NOTABLE_SKEW_NS = 150_000_000
+SAME_LAG_NS = 15_000_000
+NEAR_LAG_NS = 70_000_000
 FIT_FRAMES = 6, 60
+FRAMES_TO_CONFIRM, FRAMES_TO_CHALLENGE = 24, 40
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What a lag must show to replace the one in force."""
+
+    frames: int
+    t_statistic: float
+    correlation: float
+    luck: float
+    """The further correlation needed, over the root of the number of frames."""
+    lead: float
+    """How far it must close the gap between the other's correlation and a perfect one."""
+
+    def is_met_by(self, rival: Comparison) -> bool:
+        return (
+            rival.frames >= self.frames
+            and rival.t_statistic > self.t_statistic
+            and rival.correlation > self.correlation + self.luck / rival.frames**0.5
+            and 1 - rival.correlation < (1 - self.lead) * (1 - rival.holder_correlation)
+            and rival.missed < (1 - self.lead) * rival.holder_missed
+        )
+
+
+PROPOSED = Bar(frames=3, t_statistic=1.5, correlation=0.1, luck=0.6, lead=0.1)
+NEAR = Bar(frames=12, t_statistic=3.5, correlation=0.1, luck=1.5, lead=0.05)
+FAR = Bar(frames=10, t_statistic=2.5, correlation=0.1, luck=2.0, lead=0.15)
 
 
 class LagTracker:
@@ -30,17 +61,15 @@ class LagTracker:
 
     def __init__(self, predictor: Predictor, lag_ns: int) -> None:
         self.lag_ns = self._learned_ns = lag_ns
-        self.changes = 0
         self._predictor = predictor
-        self._frames: deque[tuple[int, int, Array]] = deque()
+        self._sightings: deque[Sighting] = deque(maxlen=WINDOW_FRAMES)
         self._skews_ns: deque[int] = deque(maxlen=15)
-        self._pause = self._until_search = float(FIRST_SEARCH)
-        self._settled = False
-        self._fits = np.zeros(2)
+        self._fits = np.zeros(len(FIT_FRAMES))
+        self._look_again()
 
     def restart(self) -> None:
         """The camera may have been restarted, with another lag."""
-        self._frames.clear()
+        self._sightings.clear()
         self._skews_ns.clear()
         self._look_again()
 
@@ -49,10 +78,11 @@ class LagTracker:
         expected_sum = float(expected.sum())
         if max(expected_sum, float(grid.cells.sum())) < LEAST_MOTION:
             return
-        self._frames.append((paired.time_ns, to_ns(grid.interval_s), grid.cells))
+        roots = np.sqrt(grid.cells).ravel(), np.sqrt(expected).ravel()
+        self._sightings.append(Sighting(paired.time_ns, to_ns(grid.interval_s), *roots))
+        while self._sightings[0].time_ns < paired.time_ns - WINDOW_NS:
+            self._sightings.popleft()
         self._skews_ns.append(paired.skew_ns)
-        while self._frames[0][0] < paired.time_ns - WINDOW_NS:
-            self._frames.popleft()
         if expected_sum > LEAST_MOTION:
             fit = float(np.minimum(expected, grid.cells).sum()) / expected_sum
             self._fits += (fit - self._fits) / FIT_FRAMES
@@ -61,24 +91,53 @@ class LagTracker:
         self._until_search -= 1
         if self._until_search <= 0:
             self._search(paired)
+            self._pause = min(self._pause * (2 if self._settled else 1.15), LONGEST_PAUSE)
+            self._until_search = self._pause
 
     def _look_again(self) -> None:
-        self._pause = self._until_search = float(FIRST_SEARCH)
+        self._pause = self._until_search = SHORTEST_PAUSE
         self._settled = False
 
     def _search(self, paired: Paired[MotionGrid]) -> None:
         horizon_ns = paired.time_ns - self.lag_ns
-        proposed_ns = None
-        skew_ns = int(np.median(self._skews_ns))
-        if abs(self._learned_ns + skew_ns - self.lag_ns) > NOTABLE_SKEW_NS < abs(skew_ns):
-            proposed_ns = int(np.clip(self._learned_ns + skew_ns, -MAX_LAG_NS, MAX_LAG_NS))
-            horizon_ns = max(horizon_ns, paired.time_ns - proposed_ns)
-        search = LagSearch(self._predictor, paired.timeline, list(self._frames), horizon_ns)
-        verdict, lag_ns = search.run(self.lag_ns, self._learned_ns, proposed_ns)
-        self._settled = verdict is Verdict.CONFIRMED
-        if verdict is Verdict.CHANGED:
-            self.lag_ns = without_negligible_lead(lag_ns)
-            self.changes += 1
-        growth = 4 if verdict is Verdict.CONFIRMED else 1.3
-        self._pause = min(self._pause * growth, LONGEST_PAUSE)
-        self._until_search = self._pause
+
+        def compare(lags_ns: Array, horizon_ns: int) -> list[Comparison]:
+            frames = FRAMES_TO_CONFIRM if self._settled else FRAMES_TO_CHALLENGE
+            sightings = self._sightings
+            return compare_lags(
+                self._predictor, paired.timeline, sightings, lags_ns, horizon_ns, frames
+            )
+
+        skew_ns = statistics.median_low(self._skews_ns)
+        proposed_ns = self._learned_ns + skew_ns
+        if min(abs(skew_ns), abs(proposed_ns - self.lag_ns)) > NOTABLE_SKEW_NS:
+            rivals = compare(np.array([proposed_ns]), max(horizon_ns, paired.time_ns - proposed_ns))
+            if rivals and PROPOSED.is_met_by(rivals[0]):
+                self._adopt(proposed_ns)
+                return
+
+        shift_ns, step_ns = likeliest_shift(self._sightings)
+        self._settled = shift_ns == 0
+        if len(self._sightings) < FAR.frames:
+            return
+        lags_ns = self.lag_ns + shift_ns + np.arange(-1, 2) * max(step_ns // 2, 2 * SAME_LAG_NS)
+        if rivals := compare(lags_ns, horizon_ns):
+            correlations = np.array([rival.correlation for rival in rivals])
+            best_ns = _peak(lags_ns, correlations)
+            distance_ns = abs(best_ns - self.lag_ns)
+            bar = NEAR if distance_ns < NEAR_LAG_NS else FAR
+            if distance_ns > SAME_LAG_NS and bar.is_met_by(rivals[correlations.argmax()]):
+                self._adopt(best_ns)
+
+    def _adopt(self, lag_ns: int) -> None:
+        if abs(lag_ns) <= MAX_LAG_NS:
+            is_learned = abs(lag_ns - self._learned_ns) <= SAME_LAG_NS
+            self.lag_ns = self._learned_ns if is_learned else without_negligible_lead(lag_ns)
+            self.restart()
+
+
+def _peak(lags_ns: Array, heights: Array) -> int:
+    """The top of the parabola through three evenly spaced points, to the millisecond."""
+    left, right = heights[1] - heights[0], heights[1] - heights[2]
+    shift = (left - right) / (2 * (left + right)) if left + right > 0 else np.sign(left - right)
+    return int(round(int(lags_ns[1] + np.clip(shift, -1, 1) * (lags_ns[1] - lags_ns[0])), -6))

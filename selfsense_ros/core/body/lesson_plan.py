@@ -24,9 +24,9 @@ def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, in
     moving = _moving_joints(runs, len(names))
     lag_ns, lags_ns = _lags(runs, moving)
 
-    paired = [run.movements(np.array([lags_ns[run.recording]]), len(names)) for run in runs]
-    poses = np.concatenate([poses[0] for poses, _ in paired])[:, moving]
-    movements = np.concatenate([movements[0] for _, movements in paired])[:, moving]
+    paired = [run.movements(lags_ns[run.recording], len(names)) for run in runs]
+    poses = np.concatenate([poses for poses, _ in paired])[:, moving]
+    movements = np.concatenate([movements for _, movements in paired])[:, moving]
     fresh = ~np.isnan(movements).any(axis=1)
     intervals_s = _intervals_s(runs)
     intervals_s[1:] *= fresh[:-1]
@@ -54,7 +54,7 @@ def _check_length(intervals_s: Array, subject: str) -> None:
 
 def _moving_joints(runs: list[Run], joint_count: int) -> Array:
     """Which joints move and are fresh for most of the time that any is."""
-    poses = np.concatenate([run.movements(np.array([0]), joint_count)[0][0] for run in runs])
+    poses = np.concatenate([run.movements(0, joint_count)[0] for run in runs])
     fresh = (~np.isnan(poses)).sum(axis=0)
     if not fresh.any():
         raise NothingToLearnError(
@@ -91,9 +91,8 @@ def _lags(runs: list[Run], moving: Array) -> tuple[int, dict[int, int]]:
 
 
 def _fit(runs: list[Run], moving: Array) -> LagFit:
-    def movements_at(lags_ns: Array) -> Array:
-        parts = [run.movements(lags_ns, len(moving))[1][..., moving] for run in runs]
-        return np.concatenate(parts, axis=1)
+    def movements_at(lag_ns: int) -> Array:
+        return np.concatenate([run.movements(lag_ns, len(moving))[1][:, moving] for run in runs])
 
     motion = np.array([grid.cells.mean() for run in runs for grid in run.grids])
     return fit_lag(motion, movements_at)

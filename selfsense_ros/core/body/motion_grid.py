@@ -69,10 +69,11 @@ class MotionDetector:
         return {name: str(count) for name, count in self._counts.items()}
 
     def _changed(self, before: Array, after: Array) -> Array:
-        """1 where a pixel differs both as seen and with the exposures matched."""
         difference = cv2.absdiff(before, after)
         if difference.max() > self._threshold and (matched := match_exposure(before, after)):
-            difference = cv2.min(difference, cv2.absdiff(*matched))
+            # A pixel with a clipped channel follows the exposure only part of the way.
+            brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
+            difference = cv2.max(brighter, darker)
         return cv2.threshold(difference, self._threshold, 1, cv2.THRESH_BINARY)[1]
 
 

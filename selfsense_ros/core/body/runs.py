@@ -1,6 +1,7 @@
 """A bounded sample of a recording: runs of consecutive frames, spread evenly over it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -32,19 +33,15 @@ class Run:
     def is_full(self) -> bool:
         return len(self.grids) >= RUN_FRAMES or self.times_ns[-1] - self.times_ns[0] >= RUN_NS
 
-    @property
+    @cached_property
     def intervals_ns(self) -> Array:
         return np.array([to_ns(grid.interval_s) for grid in self.grids])
 
-    def movements(self, lags_ns: Array, joint_count: int) -> tuple[Array, Array]:
-        """Poses and movements, each (lags, frames, joints), with NaN for stale joints."""
-        ends_ns = np.array(self.times_ns) - lags_ns[:, None]
+    def movements(self, lag_ns: int, joint_count: int) -> tuple[Array, Array]:
+        """Poses and movements, each (frames, joints), with NaN for stale joints."""
+        ends_ns = np.array(self.times_ns) - lag_ns
         timeline = Timeline(self.timeline.tracks, joint_count)
-        poses, movements = timeline.movements(
-            (ends_ns - self.intervals_ns).ravel(), ends_ns.ravel()
-        )
-        shape = (*ends_ns.shape, joint_count)
-        return poses.reshape(shape), movements.reshape(shape)
+        return timeline.movements(ends_ns - self.intervals_ns, ends_ns)
 
 
 class RunSample:

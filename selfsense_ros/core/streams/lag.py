@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.optimize import nnls
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.streams.clock import SECOND_NS
-from selfsense_ros.core.streams.pairing import MAX_LAG_NS
+from selfsense_ros.core.streams.pairing import MAX_LAG_NS, without_negligible_lead
 
-COARSE_STEP_NS = 40_000_000
-FINE_STEP_NS = 5_000_000
-NEGLIGIBLE_LEAD_NS = 12_000_000
+COARSE_LAGS_NS = np.arange(-MAX_LAG_NS, MAX_LAG_NS + 1, 40_000_000)
+FINE_OFFSETS_NS = np.arange(-80_000_000, 80_000_001, 4_000_000)
 MIN_FRAMES = 20
 PREFERENCE_FOR_ZERO = 0.02
 """Explained share per second of lag, which settles the tie between peaks of periodic movement."""
 CONVINCING_SHARE = 0.7
+MAIN_JOINTS = 4
+BLENDS = (-2.0, -0.5, 0.5, 2.0)
+TREND_FRAMES = 15
 
 
 @dataclass(frozen=True)
@@ -26,47 +30,62 @@ class LagFit:
     """The joints explain the picture's motion better than chance would."""
 
 
-def without_negligible_lead(lag_ns: int) -> int:
-    """A lag just below zero would make each frame wait for a further joint state, for nothing."""
-    return 0 if -NEGLIGIBLE_LEAD_NS < lag_ns < 0 else lag_ns
-
-
-def fit_lag(motion: Array, movements_at: Callable[[Array], Array]) -> LagFit:
+def fit_lag(motion: Array, movements_at: Callable[[int], Array]) -> LagFit:
     """Regress each frame's `motion` on the joints' travel over that frame's own interval.
 
-    `movements_at(lags_ns)` gives (lags, frames, joints), NaN where a joint is stale.
+    `movements_at(lag_ns)` gives (frames, joints), NaN where a joint is stale.
     """
-
-    def shares_at(lags_ns: Array) -> Array:
-        return np.array([_explained(motion, moved) for moved in movements_at(lags_ns)])
-
-    coarse_ns = np.arange(-MAX_LAG_NS, MAX_LAG_NS + 1, COARSE_STEP_NS)
-    shares = np.concatenate([shares_at(batch) for batch in np.array_split(coarse_ns, 6)])
-    merit = shares - PREFERENCE_FOR_ZERO * np.abs(coarse_ns) / SECOND_NS
-    fine_ns = coarse_ns[merit.argmax()] + np.arange(
-        -COARSE_STEP_NS, COARSE_STEP_NS + 1, FINE_STEP_NS
-    )
-    fine_ns = fine_ns[np.abs(fine_ns) <= MAX_LAG_NS]
-    fine_shares = shares_at(fine_ns)
+    roots = np.sqrt(motion)
+    fits = [_rough_fit(roots, movements_at(lag_ns)) for lag_ns in COARSE_LAGS_NS]
+    shares = np.array([share for share, _ in fits])
+    best = int((shares - PREFERENCE_FOR_ZERO * np.abs(COARSE_LAGS_NS) / SECOND_NS).argmax())
 
     # A wrong lag shows what chance explains. Few frames throw up higher peaks by luck.
-    prominence = fine_shares.max() - np.median(shares)
     by_luck = min(0.1 + 30 / len(motion), 0.35)
-    return LagFit(
-        lag_ns=without_negligible_lead(int(fine_ns[fine_shares.argmax()])),
-        related=bool(prominence > by_luck or fine_shares.max() > CONVINCING_SHARE),
-    )
+    if shares[best] < min(np.median(shares) + by_luck, CONVINCING_SHARE):
+        return LagFit(0, related=False)
 
-
-def _explained(motion: Array, movements: Array) -> float:
-    fresh = ~np.isnan(movements).any(axis=1)
+    lags_ns = np.clip(COARSE_LAGS_NS[best] + FINE_OFFSETS_NS, -MAX_LAG_NS, MAX_LAG_NS)
+    movements = np.array([movements_at(lag_ns) for lag_ns in lags_ns])
+    fresh = ~np.isnan(movements).any(axis=(0, 2))
     if fresh.sum() < MIN_FRAMES:
-        return 0.0
-    travel, target = np.sqrt(np.abs(movements[fresh])), np.sqrt(motion[fresh])
+        return LagFit(int(COARSE_LAGS_NS[best]), related=True)
+    movements = movements[:, fresh] / (movements[:, fresh].std(axis=(0, 1)) + 1e-9)
+    main_joints = np.argsort(-fits[best][1])[:MAIN_JOINTS]
+    errors = [_fine_error(roots[fresh], each, main_joints) for each in movements]
+    return LagFit(without_negligible_lead(int(lags_ns[np.argmin(errors)])), related=True)
+
+
+def _rough_fit(roots: Array, movements: Array) -> tuple[float, Array]:
+    """The share of the variance that the joints explain, and each joint's part in it."""
+    fresh = ~np.isnan(movements).any(axis=1)
+    if fresh.sum() < MIN_FRAMES or not np.ptp(roots[fresh]):
+        return 0.0, np.zeros(movements.shape[1])
+    travel, target = np.sqrt(np.abs(movements[fresh])), roots[fresh]
     travel, target = travel - travel.mean(axis=0), target - target.mean()
-    spread = float(target @ target)
-    return (
-        1 - nnls(travel, target, maxiter=30 * len(travel.T))[1] ** 2 / spread
-        if spread > 1e-9
-        else 0.0
-    )
+    weights = _non_negative_fit(travel, target)
+    left = target - travel @ weights
+    return float(1 - left @ left / (target @ target)), weights * travel.std(axis=0)
+
+
+def _fine_error(roots: Array, movements: Array, main_joints: Array) -> float:
+    """Joints in a chain add to or cancel each other, so blends of the main ones count too.
+
+    Removing slow trends takes out how large the arm looks; absolute errors discount passers-by.
+    """
+    blends = [
+        movements[:, first] + blend * movements[:, second]
+        for first, second in combinations(main_joints, 2)
+        for blend in BLENDS
+    ]
+    table = np.column_stack([roots, np.sqrt(np.abs(np.column_stack([movements, *blends])))])
+    table -= uniform_filter1d(table, TREND_FRAMES, axis=0)
+    target, travel = table[:, 0], table[:, 1:]
+    errors = np.abs(target - travel @ _non_negative_fit(travel, target))
+    trust = np.maximum(errors, np.median(errors) + 1e-9) ** -0.5
+    weights = _non_negative_fit(travel * trust[:, None], target * trust)
+    return float(np.abs(target - travel @ weights).sum())
+
+
+def _non_negative_fit(inputs: Array, target: Array) -> Array:
+    return nnls(inputs, target, maxiter=30 * inputs.shape[1])[0]

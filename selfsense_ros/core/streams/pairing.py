@@ -15,8 +15,14 @@ MAX_LAG_NS = 1_200_000_000
 """A second either way, on top of a camera's own delay."""
 MAX_TRANSPORT_NS = 1_300_000_000
 MAX_WAITING = 256
+NEGLIGIBLE_LEAD_NS = 12_000_000
 
 Item = TypeVar("Item")
+
+
+def without_negligible_lead(lag_ns: int) -> int:
+    """A lag just below zero would make each frame wait for a further joint state, for nothing."""
+    return 0 if -NEGLIGIBLE_LEAD_NS <= lag_ns < 0 else lag_ns
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,16 +141,11 @@ class Pairing(Generic[Item]):
 
 
 def _skew(frame: _Waiting[Item], tracks: list[Track]) -> int:
-    if not tracks:
-        return 0
-    return frame.time_ns - time_of_arrival(tracks, frame.received_ns)
-
-
-def time_of_arrival(tracks: list[Track], received_ns: int) -> int:
-    """A receive time on the joints' clock, going by the joint state that came just before."""
+    """Goes by the joint state that arrived just before the frame."""
     nearest = []
     for track in tracks:
-        row = max(int(track.received_ns[: track.length].searchsorted(received_ns, "right")) - 1, 0)
-        since_ns = received_ns - int(track.received_ns[row])
-        nearest.append((abs(since_ns), int(track.times_ns[row]) + since_ns))
-    return min(nearest)[1]
+        arrivals_ns = track.received_ns[: track.length]
+        row = max(int(arrivals_ns.searchsorted(frame.received_ns, "right")) - 1, 0)
+        since_ns = frame.received_ns - int(arrivals_ns[row])
+        nearest.append((abs(since_ns), frame.time_ns - int(track.times_ns[row]) - since_ns))
+    return min(nearest, default=(0, 0))[1]

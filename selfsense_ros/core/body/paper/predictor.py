@@ -7,6 +7,7 @@ from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.model import Model
 
 NEIGHBOURS = 3
+IDLE_STEP = 0.002
 
 
 class Examples:
@@ -20,7 +21,7 @@ class Examples:
         self._grids = grids
 
     def grids(self, poses: Array, movements: Array) -> Array:
-        """The mean grid of the three nearest examples."""
+        """The mean grid of the three nearest examples; no motion for an idle arm (Table I)."""
         contexts = np.hstack([poses - movements, movements])
         distances = self._half_squares - contexts @ self._contexts.T
         rows = np.arange(len(contexts))
@@ -29,6 +30,7 @@ class Examples:
             nearest = distances.argmin(axis=1)
             distances[rows, nearest] = np.inf
             total += self._grids[nearest]
+        total[np.abs(movements).max(axis=1) < IDLE_STEP] = 0
         return total / NEIGHBOURS
 
     def distances(self, poses: Array) -> Array:
