@@ -107,7 +107,7 @@ class Scorer:
 
         body, visitor = truth.pictures["body"] > 0, truth.pictures["visitor"] > 0
         mask = outcome.self_mask > 0
-        overlap, union = (np.count_nonzero(m & self._learnable) for m in (mask & body, mask | body))
+        overlap, union = (int((m & self._learnable).sum()) for m in (mask & body, mask | body))
         self._count("mask IoU", overlap, union)
         if np.count_nonzero(visitor) >= VISIBLE_SHARE * visitor.size:
             alike = _alike(outcome.enhanced, outcome.image, visitor)

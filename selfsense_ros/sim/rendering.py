@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 import cv2
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
@@ -107,6 +108,6 @@ def _free(gl: mujoco.GLContext, context: mujoco.MjrContext) -> None:
     gl.free()
 
 
-def numbers(*values: float | Iterable[float]) -> str:
+def numbers(*values: ArrayLike) -> str:
     """Numbers and vectors as one MJCF attribute."""
     return " ".join(f"{value:.5g}" for value in np.hstack(values))

@@ -93,8 +93,8 @@ def _capsule(radius: float, ends: Array | tuple[float, ...], material: str) -> s
 
 
 def _walker() -> str:
-    limbs = ((-0.07, 0.85, 0.075, 0.76), (0.07, 0.85, 0.075, 0.76))
-    limbs += ((0.2, 1.38, 0.045, 0.55), (-0.2, 1.38, 0.045, 0.55))  # type: ignore[assignment]
+    legs = (-0.07, 0.85, 0.075, 0.76), (0.07, 0.85, 0.075, 0.76)
+    arms = (0.2, 1.38, 0.045, 0.55), (-0.2, 1.38, 0.045, 0.55)
     return (
         _capsule(0.15, (0, 0, 0.98, 0, 0, 1.32), CLOTHES)
         + f'<geom type="ellipsoid" size="0.09 0.1 0.12" pos="0 0 1.6" material="{SKIN}"/>'
@@ -102,19 +102,21 @@ def _walker() -> str:
             f'<body pos="{x} 0 {height}"><joint name="walker_limb{index}" axis="1 0 0"/>'
             + _capsule(radius, (0, 0, 0, 0, 0, -length), OTHER_CLOTHES if index < 2 else SKIN)
             + "</body>"
-            for index, (x, height, radius, length) in enumerate(limbs)
+            for index, (x, height, radius, length) in enumerate(legs + arms)
         )
     )
 
 
 def _hand(depth: float) -> str:
     """Pointing along y, and as large in the picture at any depth."""
-    parts = [(0.036, (0, -2.0, 0, 0, -0.16, 0), CLOTHES), (0.027, (0, -0.16, 0, 0, -0.05, 0), SKIN)]
-    parts.append((0.038, (0, -0.03, 0, 0, 0, 0), SKIN))
-    parts += [
-        (0.009, (0, 0, z, 0, 0.09 - abs(z), 1.7 * z), SKIN) for z in (-0.027, -0.009, 0.009, 0.027)
+    fingers = (-0.027, -0.009, 0.009, 0.027)
+    parts = [
+        (0.036, (0, -2.0, 0, 0, -0.16, 0), CLOTHES),
+        (0.027, (0, -0.16, 0, 0, -0.05, 0), SKIN),
+        (0.038, (0, -0.03, 0, 0, 0, 0), SKIN),
+        (0.01, (0, -0.03, 0.02, 0, 0.005, 0.07), SKIN),
+        *((0.009, (0, 0, z, 0, 0.09 - abs(z), 1.7 * z), SKIN) for z in fingers),
     ]
-    parts.append((0.01, (0, -0.03, 0.02, 0, 0.005, 0.07), SKIN))
     return "".join(_capsule(depth * r, depth * np.array(ends), skin) for r, ends, skin in parts)
 
 

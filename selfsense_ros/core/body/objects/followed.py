@@ -15,6 +15,7 @@ SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.5
 RESTING_SPEED, RESTING_AFTER_S = 2.0, 0.3
 HIDDEN_BELOW = 0.5
 """The share of an object that must be in view for it to count as seen."""
+MOSTLY = 0.7
 MISSED_FOR_S = 0.25
 LARGEST_UNCERTAINTY = 30.0
 LARGEST_DRAWN = 0.04
@@ -80,12 +81,10 @@ class Followed:
             self.motion = Motion(blob.centre, CENTROID_NOISE)
             self._usual_area, self._slow_s, self.look = blob.area, 0.0, blob
         else:
-            self.motion.correct(blob.centre, CENTROID_NOISE + blob.radius * min(change, 1))
+            self._measure(blob.centre, blob.radius * min(change, 1), seconds)
             if blob.area >= 0.9 * self._usual_area or not self.look.whole:
                 self.look = blob
             self._usual_area += 0.3 * (blob.area - self._usual_area)
-            slow = abs(self.motion.velocity) < RESTING_SPEED
-            self._slow_s = self._slow_s + seconds if slow and change < 0.5 else 0.0
         self._sightings += 1
         self.hidden = self.went_behind = False
         self.missed_s = 0.0
@@ -94,38 +93,37 @@ class Followed:
         """Compare what should show of the object, where it should be, with what does."""
         margin = 2 + round(min(2 * self.motion.uncertainty, 8))
         window, top_left = self._surroundings(view, margin)
-        cover = view.cover[window]
-        footprint = self._footprint(top_left, cover.shape) if cover.size else cover
-        in_frame = cv2.countNonZero(footprint) if cover.size else 0
+        cover, foreground = view.cover[window], view.foreground[window]
+        if not cover.size:
+            self._leave_frame()
+            return
+        alike = self._alike(view.frame[window])
+        area, centre = weigh(alike & foreground)
+        guess = self.motion.position
+        if MOSTLY < area / self.look.area < 1 / MOSTLY:
+            guess = corner(window) + centre
+        footprint = self._footprint(top_left + guess - self.motion.position, cover.shape)
+        in_frame = cv2.countNonZero(footprint)
         if in_frame < HIDDEN_BELOW * self.look.area:
-            # A resting object is still there when the head turns back.
-            self.hidden, self._in_frame = True, self.resting
+            self._leave_frame()
             return
         exposed = cv2.subtract(footprint, cover)
         expected_area, expected_centre = weigh(exposed)
         share = expected_area / in_frame
-        if share < 0.2:
-            self.hidden = self.went_behind = True
-            return
-
-        foreground = view.foreground[window]
         # The scene memory takes in whatever rests, and then it is no longer foreground.
-        area, centre = weigh(
-            self._alike(view.frame[window]) & (exposed if self.resting else foreground)
-        )
-        if area >= 0.4 * expected_area:
-            self.hidden, self.missed_s = share < HIDDEN_BELOW, 0.0
-            self.went_behind = self.hidden or (self.went_behind and share < 0.9)
-            if not self.resting and not self.hidden and area < 1.6 * expected_area:
+        absorbed = area < 0.8 * expected_area and abs(self.motion.velocity) < 2 * RESTING_SPEED
+        if absorbed:
+            area, centre = weigh(alike & exposed)
+
+        found = share > 0.2 and area >= 0.4 * expected_area
+        self.hidden = share < HIDDEN_BELOW or not found
+        self.went_behind = share < HIDDEN_BELOW or (self.went_behind and not found)
+        if found:
+            self.missed_s = 0.0
+            if not self.hidden and area < 1.6 * expected_area:
                 doubt = (1 - share) / 2 + abs(area / expected_area - 1)
-                measured = self.motion.position + centre - expected_centre
-                self.motion.correct(measured, 2 * CENTROID_NOISE + self.look.radius * doubt)
-            return
-        self.hidden = True
-        self.went_behind |= share < HIDDEN_BELOW
-        blocked = cv2.countNonZero(foreground) > 1.4 * self.look.area
-        nowhere_to_hide = self.resting or cv2.mean(cover)[0] < 0.15 * 255
-        if share > 0.7 and nowhere_to_hide and not blocked:
+                self._measure(guess + centre - expected_centre, self.look.radius * doubt, seconds)
+        elif share > MOSTLY and self._nothing_hides_it(cover, foreground):
             self.missed_s += seconds
 
     def draw(self, view: View, enhanced: Image) -> None:
@@ -154,6 +152,21 @@ class Followed:
             )
             colours = paste(look.colours, place, target.shape, zoom)
             np.copyto(target, colours, where=hidden[..., None] > 127)
+
+    def _measure(self, centre: complex, doubt: float, seconds: float) -> None:
+        self.motion.correct(centre, CENTROID_NOISE + doubt)
+        slow = abs(self.motion.velocity) < RESTING_SPEED
+        self._slow_s = self._slow_s + seconds if slow else 0.0
+
+    def _leave_frame(self) -> None:
+        """A resting object is still there when the head turns back."""
+        self.hidden, self._in_frame = True, self.resting
+
+    def _nothing_hides_it(self, cover: Mask, foreground: Mask) -> bool:
+        """Neither a visitor, nor the body anywhere that the object might have got to."""
+        if cv2.countNonZero(foreground) > self.look.area / MOSTLY:
+            return False
+        return self.resting or cv2.mean(cover)[0] < 0.15 * 255
 
     def _surroundings(self, view: View, margin: int) -> tuple[Window, complex]:
         """A window round the object, and its look's top left corner within that."""

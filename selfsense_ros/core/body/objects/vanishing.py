@@ -33,6 +33,7 @@ class Suspicion:
     start: complex
     """Where the difference began, from `top_left`."""
     age_s: float = 0.0
+    reported: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ class Absence:
 class VanishingWatch:
     def __init__(self) -> None:
         self._suspicions: list[Suspicion] = []
+        self._matched: Mask | None = None
+        """Pixels that looked as remembered when they were last seen."""
         self._covered: Mask | None = None
 
     def step(
@@ -56,33 +59,44 @@ class VanishingWatch:
             if homography is not None:
                 start = transform(homography, suspicion.top_left + suspicion.start)
                 suspicion.top_left = start - suspicion.start
+        if self._matched is None or self._covered is None:
+            self._matched = self._covered = np.zeros_like(view.cover)
+        elif homography is not None:
+            size = view.width, view.height
+            self._matched, self._covered = (
+                cv2.warpAffine(
+                    mask, homography[:2] / homography[2, 2], size, flags=cv2.INTER_NEAREST
+                )
+                for mask in (self._matched, self._covered)
+            )
         for blob in blobs:
-            self._suspect(view, blob)
+            uncovered = self._matched[blob.window] & self._covered[blob.window]
+            if cv2.mean(uncovered, blob.mask)[0] > 0.3 * 255:
+                self._suspect(view, blob)
+        self._matched = cv2.copyTo(self._matched, view.cover, ~view.foreground)
         self._covered = view.cover
 
         absences, waiting = [], []
         for suspicion in self._suspicions:
-            settled, absence = _examine(view, suspicion)
+            settled, absence = (False, None) if suspicion.reported else _examine(view, suspicion)
             if absence:
                 absences.append(absence)
-            elif not settled and suspicion.age_s < PATIENCE_S:
+                suspicion.reported = True
+            if not settled and suspicion.age_s < PATIENCE_S:
                 waiting.append(suspicion)
         self._suspicions = waiting
         return absences
 
     def _suspect(self, view: View, blob: Blob) -> None:
-        if self._covered is None or len(self._suspicions) >= MOST_SUSPICIONS:
+        if len(self._suspicions) >= MOST_SUSPICIONS:
             return
         if max(blob.mask.shape) > 2 * REACH:
             return
         if any(abs(blob.centre - s.top_left - s.start) < REACH for s in self._suspicions):
             return
-        if cv2.mean(self._covered[blob.window], blob.mask)[0] > 0.3 * 255:
-            window = view.window(blob.centre, (1, 1), REACH)
-            remembered = view.background[window].copy()
-            self._suspicions.append(
-                Suspicion(corner(window), remembered, blob.centre - corner(window))
-            )
+        window = view.window(blob.centre, (1, 1), REACH)
+        remembered = view.background[window].copy()
+        self._suspicions.append(Suspicion(corner(window), remembered, blob.centre - corner(window)))
 
 
 def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
@@ -96,16 +110,17 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
     if cover[row, column]:
         return False, None
     same = cv2.inRange(cv2.absdiff(seen, remembered), np.zeros(3), np.full(3, CHANGE_LEVELS))
-    changed = cv2.morphologyEx(~(same | cover), cv2.MORPH_OPEN, TOUCH)
+    changed = cv2.morphologyEx(~cv2.bitwise_or(same, cover), cv2.MORPH_OPEN, TOUCH)
     outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     near = [each for each in outlines if cv2.pointPolygonTest(each, (column, row), True) > -2]
     if not near:
         return not cover[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4].any(), None
     shape = cv2.drawContours(np.zeros_like(changed), near, -1, (255,), -1)
     rim = cv2.dilate(shape, TOUCH) - shape
-    if cv2.mean(cover, rim)[0] > 0.15 * 255:
-        return False, None
     area, centre = weigh(shape)
+    covered_share = cv2.mean(cover, rim)[0] / 255
+    if covered_share > 0.3 or area < 2 * SMALLEST_AREA:
+        return not covered_share, None
     outline = cv2.subtract(
         cv2.morphologyEx(shape, cv2.MORPH_GRADIENT, TOUCH), cv2.dilate(cover, TOUCH)
     )
@@ -114,6 +129,6 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
         for image in (remembered, seen)
     )
     enclosed = area == cv2.countNonZero(shape[1:-1, 1:-1])
-    if area < 2 * SMALLEST_AREA or not enclosed or was < EDGE_RATIO * now:
+    if not enclosed or was < EDGE_RATIO * now:
         return True, None
-    return True, Absence(centre + corner(window), area, tuple(cv2.mean(remembered, shape)[:3]))
+    return False, Absence(centre + corner(window), area, tuple(cv2.mean(remembered, shape)[:3]))

@@ -84,7 +84,7 @@ class View:
             centre + corner(window),
             area,
             tuple(cv2.mean(colours, mask)[:3]),
-            touches_body=cv2.countNonZero(cv2.dilate(mask, TOUCH) & self.cover[window]) > 0,
+            touches_body=cv2.mean(self.cover[window], cv2.dilate(mask, TOUCH))[0] > 0,
             touches_edge=mask.shape != (height + 2, width + 2),
         )
 
