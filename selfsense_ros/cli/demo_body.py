@@ -14,11 +14,12 @@ from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.images import decode_image
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.nodes import graph
-from selfsense_ros.nodes.attenuation import ENHANCED, OVERLAY
+from selfsense_ros.nodes.attenuation import ENHANCED, OVERLAY, SURPRISE
 from selfsense_ros.nodes.composition import Composition
 from selfsense_ros.nodes.topics import AGENCY, IMAGE, RESIDUAL, Topic
 from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.page import Report, clock
+from selfsense_ros.robots.targets import SIMULATED
 from selfsense_ros.sim.scenes import joint_ranges, open_scene
 
 SCENE = "nao"
@@ -58,10 +59,10 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
     }
     nodes = (
         graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
-        graph.BABBLER.having(joints=joints, autostart=True, until_covered=False, seed=seed),
+        graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **SIMULATED),
         *graph.body_nodes(method=METHOD, learn_after_s=BABBLING_S, save_to=str(model_path)),
     )
-    return graph.with_parameters(nodes, use_sim_time=True, silence_s=60.0)
+    return graph.with_parameters(nodes, use_sim_time=True)
 
 
 class _Watch:
@@ -77,6 +78,11 @@ class _Watch:
         self._since_s = 0.0
         for topic in (*PANELS, RESIDUAL, AGENCY):
             live.listen(topic, partial(self._take, topic))
+        live.listen(SURPRISE, self._take_surprise)
+
+    def _take_surprise(self, message: Any) -> None:
+        self.report.add_surprise(self.elapsed_s, message.description)
+        click.echo(f"  {clock(self.elapsed_s)}  surprise: {message.description}")
 
     def _take(self, topic: Topic, message: Any) -> None:
         stamp_ns = to_ns(message.header.stamp)

@@ -15,6 +15,8 @@ from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io.body_messages import result_message, to_motion_grid, to_prediction
 from selfsense_ros.io.messages import live_message, to_frame, to_ns
 from selfsense_ros.io.model_file import load_model, model_id
+from selfsense_ros.io.object_messages import surprise_message, tracks_message
+from selfsense_ros.msg import Surprise, Tracks
 from selfsense_ros.nodes.agency import unjudged
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.frame_matcher import FrameMatcher
@@ -30,13 +32,15 @@ PIXEL_AGE = Topic(
     compressible=False,
 )
 OVERLAY = Topic("overlay/image", Image, "The frame with both masks and the leftover motion.")
+TRACKS = Topic("tracks", Tracks, "The objects that are followed, seen or hidden.")
+SURPRISE = Topic("surprise", Surprise, "A hidden object defied expectation.", depth=100)
 
 
 class AttenuationNode(SelfsenseNode):
     """Takes the robot's own motion out of each frame, and remembers what its body hides."""
 
     takes = (IMAGE, MOTION_GRID, PREDICTION, MODEL)
-    gives = (RESIDUAL, SELF_MASK, EXTERNAL_MASK, ENHANCED, PIXEL_AGE, OVERLAY)
+    gives = (RESIDUAL, SELF_MASK, EXTERNAL_MASK, ENHANCED, PIXEL_AGE, OVERLAY, TRACKS, SURPRISE)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("attenuation", **options)
@@ -95,13 +99,18 @@ class AttenuationNode(SelfsenseNode):
         self._give(residual, header)
         self_mask, external_mask = cache(attenuator.self_mask), cache(attenuator.external_mask)
         self.publish_image(ENHANCED, header, attenuator.enhanced_image)
+        objects = attenuator.objects()
+        for surprise in objects.surprises:
+            self.publish(SURPRISE, surprise_message(live_message, surprise, header))
+        if self.is_watched(TRACKS):
+            self.publish(TRACKS, tracks_message(live_message, objects, header))
         self.publish_image(SELF_MASK, header, self_mask)
         self.publish_image(EXTERNAL_MASK, header, external_mask)
         self.publish_image(PIXEL_AGE, header, attenuator.pixel_age)
         self.publish_image(
             OVERLAY,
             header,
-            lambda: draw_overlay(frame.image, residual, self_mask(), external_mask()),
+            lambda: draw_overlay(frame.image, residual, self_mask(), external_mask(), objects),
         )
 
     def _give(self, residual: Residual, header: Any) -> None:

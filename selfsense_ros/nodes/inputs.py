@@ -40,6 +40,7 @@ class Input:
         self.required = required
         self.received = 0
         self._type = topic.type
+        self._batch = topic.depth if topic.batched else 0
         if topic.is_image and node.common.image_transport == "compressed":
             self.name, self._type = f"{self.name}/compressed", CompressedImage
         self._node, self._callback = node, callback
@@ -86,6 +87,16 @@ class Input:
         )
 
     def _take(self, message: Any) -> None:
+        """The executor takes one message a topic in each round, which starves the fast topics."""
+        self._deliver(message)
+        for _ in range(self._batch):
+            with self._subscription.handle:
+                taken = self._subscription.handle.take_message(self._type, False)
+            if taken is None:
+                break
+            self._deliver(taken[0])
+
+    def _deliver(self, message: Any) -> None:
         self.received += 1
         self._heard_s = time.monotonic()
         try:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, get_origin
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -10,7 +10,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.settings import Settings
-from selfsense_ros.io.config import nested_group, parse_settings
+from selfsense_ros.io.config import parse_settings
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 MISSPELT_FROM = 0.75
@@ -51,10 +51,11 @@ def flatten(settings: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, F
     """The dotted name, value and field of each setting."""
     values = settings.model_dump(mode="json")
     for name, field in type(settings).model_fields.items():
-        if nested_group(field.annotation):
-            yield from flatten(getattr(settings, name), f"{prefix}{name}.")
-        elif get_origin(field.annotation) is dict:
-            for key, group in getattr(settings, name).items():
+        value = getattr(settings, name)
+        if isinstance(value, BaseModel):
+            yield from flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, dict):
+            for key, group in value.items():
                 yield from flatten(group, f"{prefix}{name}.{key}.")
         else:
             yield prefix + name, None if values[name] == [] else values[name], field

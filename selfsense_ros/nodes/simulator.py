@@ -15,19 +15,20 @@ from selfsense_ros.io.messages import live_message
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.topics import (
     AGENCY,
+    CLOCK,
     IMAGE,
     JOINT_STATES,
     JOINT_TRAJECTORY,
     LEARNING,
+    RECOGNITION,
     Topic,
 )
 from selfsense_ros.sim.robot import Truth
 from selfsense_ros.sim.scenes import open_scene
 from selfsense_ros.sim.settings import SceneSettings
 
-CLOCK = Topic("/clock", Clock, "Simulated time.")
 FACTS = Topic("truth/facts", DiagnosticArray, "What each frame really shows, if `truth` is set.")
-VERDICTS = (AGENCY,)
+VERDICTS = (AGENCY, RECOGNITION)
 FRAME_ID = "camera"
 FRAMES_AHEAD = 3
 PATIENCE_S = 2.0
@@ -75,8 +76,7 @@ class SimulatorNode(SelfsenseNode):
         if self._own.alone_to_learn and self._learning not in ("", "ready"):
             wanted = wanted.model_copy(update=ALONE)
         if wanted != self.robot.settings:
-            self.robot.stage = open_scene(self._own.scene, self._own.seed, wanted).stage
-            self.robot.settings = wanted
+            self.robot.restage(open_scene(self._own.scene, self._own.seed, wanted).stage, wanted)
 
     def _on_command(self, message: Any) -> None:
         self.robot.command(messages.to_command(message, self.now_ns()))

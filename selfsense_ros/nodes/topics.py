@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from selfsense_ros.msg import Agency, MotionGrid, Prediction, Residual
+from selfsense_ros.msg import Agency, MotionGrid, Prediction, Recognition, Residual
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Topic:
     depth: int = 5
     """How many messages wait for a slow reader before the oldest is dropped."""
     latched: bool = False
+    batched: bool = False
+    """All waiting messages are taken at once."""
     compressible: bool = True
     """An image is also offered on `<name>/compressed`."""
 
@@ -25,13 +28,17 @@ class Topic:
         return self.type is Image
 
 
+CLOCK = Topic("/clock", Clock, "Simulated time.")
 IMAGE = Topic("image", Image, "The camera.")
-JOINT_STATES = Topic("joint_states", JointState, "Measured joint positions.", depth=200)
+JOINT_STATES = Topic(
+    "joint_states", JointState, "Measured joint positions.", depth=200, batched=True
+)
 JOINT_TRAJECTORY = Topic("joint_trajectory", JointTrajectory, "Commands to the robot.", depth=20)
 MOTION_GRID = Topic("motion_grid", MotionGrid, "Where each frame changed.")
 PREDICTION = Topic("prediction", Prediction, "What the robot's own movement should look like.")
 RESIDUAL = Topic("residual", Residual, "The motion that the robot does not explain.")
 AGENCY = Topic("agency", Agency, "Whether something else moves, or why that can't be judged.")
+RECOGNITION = Topic("recognition", Recognition, "Whether the face in view is the robot's own.")
 BABBLING = Topic("babbling", String, "The babbler's state.", depth=1, latched=True)
 LEARNING = Topic(
     "learning", String, "`gathering`, `learning`, `ready` or `failed`.", depth=1, latched=True

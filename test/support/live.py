@@ -17,7 +17,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from selfsense_ros.io.messages import live_message, time_message
-from selfsense_ros.nodes.environment import isolate
+from selfsense_ros.nodes.environment import PROFILE_VARIABLES, configure_dds, isolate
 from selfsense_ros.nodes.graph import PACKAGE, ros_arguments
 
 DEADLINE_S = 90.0
@@ -38,13 +38,16 @@ def qos(depth=1000, reliable=True, latched=False):
 class LiveGraph:
     """A context manager. Relative names are in a namespace of its own; ROS_HOME is `folder`."""
 
-    def __init__(self, folder, graph=(), namespace=None):
+    def __init__(self, folder, graph=(), namespace=None, big_images=False):
+        """With `big_images` this process has the DDS profile, which a user's camera lacks."""
         self.folder = Path(folder)
         self.namespace = namespace or next(_namespaces)
         self.processes = {}
         self.specs = {}
         self.status = {}
         """The latest DiagnosticStatus of each node, by its short name."""
+        if big_images:
+            configure_dds(sends_images=True)
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
@@ -54,6 +57,7 @@ class LiveGraph:
             enable_rosout=False,
             start_parameter_services=False,
         )
+        os.environ.pop(PROFILE_VARIABLES[0], None)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_status, qos())
@@ -102,6 +106,14 @@ class LiveGraph:
         del self.processes[name]
         self.status.pop(name, None)
         return status
+
+    def usage(self, name):
+        """A node's processor seconds so far, and its resident megabytes."""
+        fields = (
+            Path(f"/proc/{self.processes[name].pid}/stat").read_text().rpartition(")")[2].split()
+        )
+        seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return seconds, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text(errors="replace")
