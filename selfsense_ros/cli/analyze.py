@@ -47,10 +47,10 @@ def command(
             recording, body, output, images=images, force=force, progress=progress
         )
     print_warnings(summary.warnings)
-    print_facts(
-        {
-            "Frames": f"{summary.frames}, {summary.known_share:.1%} judged",
-            "External": f"{len(summary.events)} events, {summary.external_share:.1%} of frames",
-            "Report": str(output / "report.html"),
-        }
-    )
+    facts = {
+        "Frames": f"{summary.frames}, {summary.known_share:.1%} judged",
+        "External events": f"{len(summary.events)}, in {summary.external_share:.1%} of frames",
+    }
+    if summary.surprises:
+        facts["Surprises"] = str(len(summary.surprises))
+    print_facts(facts | {"Report": str(output / "report.html")})

@@ -38,6 +38,8 @@ class Summary:
     external_share: float
     events: list[tuple[float, float]]
     """When something else moved, in seconds from the first frame."""
+    surprises: list[tuple[float, str]]
+    """When a hidden object was not where it should be, and what happened."""
     warnings: list[str]
 
 
@@ -85,7 +87,7 @@ def analyze(
         )
     events = [(float(event.start_s), float(event.end_s)) for event in chart.events]
     shares = float(chart.known_share), float(chart.external_share)
-    return Summary(chart.frames, *shares, events, warnings)
+    return Summary(chart.frames, *shares, events, outputs.report.surprises, warnings)
 
 
 class _Outputs:
@@ -112,9 +114,14 @@ class _Outputs:
         scores = float(agency.prediction_error), float(agency.external_score)
         flags = int(agency.external), int(agency.known)
         self._table.writerow((frame.time_ns, *scores, *flags, f"{result.compute_ms:.3f}"))
-        overlay = draw_overlay(frame.image, result.residual, result.self_mask, result.external_mask)
+        overlay = draw_overlay(
+            frame.image, result.residual, result.self_mask, result.external_mask, result.objects
+        )
         self._bag.add(result, overlay, self._recording.frame_id, self._start_ns + self._elapsed_ns)
-        self.report.add(self._elapsed_ns / SECOND_NS, agency, frame.image, overlay, result.enhanced)
+        time_s = self._elapsed_ns / SECOND_NS
+        self.report.add(time_s, agency, frame.image, overlay, result.enhanced)
+        for surprise in result.objects.surprises:
+            self.report.add_surprise(time_s, surprise.description)
 
     def unjudged(self) -> list[str]:
         frames = self._reasons.total()

@@ -11,6 +11,7 @@ from selfsense_ros.io.bag_types import bag_message
 from selfsense_ros.io.bag_writer import BagWriter
 from selfsense_ros.io.body_messages import Result, result_message
 from selfsense_ros.io.messages import compressed_image_message, header_message, image_message
+from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.io.outputs import free_bytes
 from selfsense_ros.report.video import MAX_BYTES as MAX_VIDEO_BYTES
 
@@ -51,9 +52,14 @@ class ResultBag:
         for name, stage in stages.items():
             message = result_message(bag_message, stage, frame_id, self._model_id)
             self._writer.write(f"/selfsense/{name}", message, time_ns)
+        header = header_message(bag_message, result.frame.time_ns, frame_id)
+        tracks = tracks_message(bag_message, result.objects, header)
+        self._writer.write("/selfsense/tracks", tracks, time_ns)
+        for surprise in result.objects.surprises:
+            message = surprise_message(bag_message, surprise, header)
+            self._writer.write("/selfsense/surprise", message, time_ns)
         if self._images == "none":
             return
-        header = header_message(bag_message, result.frame.time_ns, frame_id)
         raw = self._images == "raw"
         encode, suffix = (image_message, "") if raw else (compressed_image_message, "/compressed")
         for name, image in {

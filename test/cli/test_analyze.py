@@ -15,6 +15,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from selfsense_ros import api
+from selfsense_ros.core.body.objects.results import Objects, Surprise, Violation
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
 from selfsense_ros.io.images import decode_image
 from selfsense_ros.io.messages import to_ns
@@ -32,7 +33,7 @@ from support.bags import (
 )
 from support.commands import SELFSENSE, selfsense
 
-STAGES = ["agency", "motion_grid", "prediction", "residual"]
+STAGES = ["agency", "motion_grid", "prediction", "residual", "tracks"]
 PICTURES = ["enhanced/image", "external_mask", "overlay/image", "self_mask"]
 
 
@@ -102,6 +103,22 @@ def test_images_are_compressed_past_the_raw_size(files, analyze, tmp_path, monke
     assert decode_image(topics["overlay/image/compressed"][0]).shape == (240, 320, 3)
     assert analyze(files / "brief", "--images", "none", "--force") == 0
     assert sorted(published(tmp_path / "out")) == STAGES
+
+
+def test_surprises_reach_the_bag_and_the_report(files, analyze, tmp_path, monkeypatch, capsys):
+    surprise = Surprise(Violation.VANISHED, 0, 10.0, 20.0, 5.0)
+    find = api.BodyMonitor.run
+
+    def find_a_surprise(monitor, samples):
+        *results, last = find(monitor, samples)
+        yield from results
+        yield replace(last, objects=Objects(last.frame.time_ns, surprises=(surprise,)))
+
+    monkeypatch.setattr(api.BodyMonitor, "run", find_a_surprise)
+    assert analyze(files / "brief") == 0
+    (message,) = published(tmp_path / "out")["surprise"]
+    assert message.description in (tmp_path / "out" / "report.html").read_text()
+    assert re.search("Surprises +1", capsys.readouterr().out)
 
 
 def test_no_room_is_noticed_first(files, analyze, tmp_path, monkeypatch, refusal):
