@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Expectation, MotionGrid, Prediction, Residual
 from selfsense_ros.core.streams.samples import Frame
 
@@ -28,6 +29,8 @@ class Attenuator(Protocol):
 
     def pixel_age(self) -> Array:
         """float32 seconds since each pixel of the enhanced image was seen; infinite if never."""
+
+    def objects(self) -> Objects: ...
 
     def health(self) -> dict[str, str]:
         """What the user should know. The keys of warnings start with `warning`."""

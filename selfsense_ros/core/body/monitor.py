@@ -10,6 +10,7 @@ from selfsense_ros.core.body.agency import AgencyJudge
 from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.methods import check_image_size, open_attenuator
 from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Agency, MotionGrid, Prediction, Residual
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
@@ -30,6 +31,7 @@ class FrameResult:
     self_mask: Mask
     external_mask: Mask
     enhanced: Image
+    objects: Objects
     compute_ms: float
     """From the decoded frame to everything above, without the wait for joints."""
 
@@ -91,10 +93,11 @@ class BodyMonitor:
             started = perf_counter()
             residual = self.attenuator.step(frame, grid, prediction)
             agency = self._judge.step(residual)
-            pictures = (
+            outputs = (
                 self.attenuator.self_mask(),
                 self.attenuator.external_mask(),
                 self.attenuator.enhanced_image(),
+                self.attenuator.objects(),
             )
             spent_s = detecting_s + predicting_s / len(predictions) + perf_counter() - started
-            yield FrameResult(frame, grid, prediction, residual, agency, *pictures, 1000 * spent_s)
+            yield FrameResult(frame, grid, prediction, residual, agency, *outputs, 1000 * spent_s)

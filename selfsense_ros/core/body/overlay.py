@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.objects.overlay import draw_objects
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Residual
 
 SELF_COLOUR = (255, 170, 40)
@@ -15,12 +17,20 @@ DOT_RADIUS = 0.36
 FAINTEST_DOT = 0.03
 
 
-def draw_overlay(image: Image, residual: Residual, self_mask: Mask, external_mask: Mask) -> Image:
+def draw_overlay(
+    image: Image,
+    residual: Residual,
+    self_mask: Mask,
+    external_mask: Mask,
+    objects: Objects | None = None,
+) -> Image:
     """The body tinted blue, other moving things red, and a dot where motion is left over."""
     overlay = image.copy()
     _tint(overlay, self_mask, SELF_COLOUR)
     _tint(overlay, external_mask, EXTERNAL_COLOUR)
     draw_dots(overlay, residual.cells)
+    if objects is not None:
+        draw_objects(overlay, objects)
     return overlay
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.attenuation import attenuate, own_motion, prediction_error
 from selfsense_ros.core.body.calibration import stored_calibration
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid, Prediction, Residual
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame
@@ -22,9 +23,10 @@ class PaperAttenuator:
         self._background_age_s: float | None = None
         self._expected = self._left = np.zeros(GRID_SHAPE, np.float32)
         self._error = 0.0
+        self._stamp_ns = 0
 
     def step(self, frame: Frame, grid: MotionGrid, prediction: Prediction) -> Residual:
-        self._image = frame.image
+        self._image, self._stamp_ns = frame.image, grid.stamp_ns
         if self._background_age_s is None:
             self._background, self._background_age_s = frame.image, 0.0
         if not grid.repeated:
@@ -55,6 +57,9 @@ class PaperAttenuator:
 
     def pixel_age(self) -> Array:
         return np.float32(self._background_age_s or 0) * (self.self_mask() > 0)
+
+    def objects(self) -> Objects:
+        return Objects(self._stamp_ns)
 
     def health(self) -> dict[str, str]:
         return {}
