@@ -1,4 +1,4 @@
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint docs bench
 
 setup:
 	@scripts/setup
@@ -15,8 +15,14 @@ lint:
 test: lint
 	scripts/run pytest
 
+docs:
+	scripts/run python scripts/node_reference.py >docs/nodes.md.new
+	mv docs/nodes.md.new docs/nodes.md
+
 # Every script runs, even after one has missed its target.
-bench:
+bench: setup
 	@status=0; for script in bench/[!_]*.py; do \
-		echo "== $$script"; scripts/run python $$script || status=1; \
+		echo "== $$script"; \
+		if grep -q none .venv/ros && grep -q support.live $$script; then echo "Left out: needs ROS 2."; \
+		else scripts/run python $$script || status=1; fi; \
 	done; exit $$status
