@@ -11,7 +11,7 @@ from selfsense_ros.core.body.objects.view import Blob, View, Window, corner, pas
 
 CENTROID_NOISE = 0.3
 SAME_COLOUR = 60.0
-SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.5
+SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.0
 RESTING_SPEED, RESTING_AFTER_S = 2.0, 0.3
 HIDDEN_BELOW = 0.5
 """The share of an object that must be in view for it to count as seen."""
@@ -56,6 +56,11 @@ class Followed:
     def lost(self) -> bool:
         return not self._in_frame or self.motion.uncertainty > LARGEST_UNCERTAINTY
 
+    @property
+    def expected(self) -> bool:
+        """Its place is known well enough for its absence to mean something."""
+        return self.look.whole and self.motion.uncertainty < 3 * self.look.radius
+
     def predict(self, seconds: float) -> None:
         self.age_s += seconds
         (self.motion.rest if self.resting else self.motion.predict)(seconds)
@@ -99,6 +104,9 @@ class Followed:
             return
         alike = self._alike(view.frame[window])
         area, centre = weigh(alike & foreground)
+        if area < MOSTLY * self.look.area and not self.hidden and not self.resting:
+            self._stop_if_absorbed(view, window, cv2.subtract(alike, cover))
+            top_left = self.look.corner_at(self.motion.position) - corner(window)
         guess = self.motion.position
         if MOSTLY < area / self.look.area < 1 / MOSTLY:
             guess = corner(window) + centre
@@ -110,9 +118,7 @@ class Followed:
         exposed = cv2.subtract(footprint, cover)
         expected_area, expected_centre = weigh(exposed)
         share = expected_area / in_frame
-        # The scene memory takes in whatever rests, and then it is no longer foreground.
-        absorbed = area < 0.8 * expected_area and abs(self.motion.velocity) < 2 * RESTING_SPEED
-        if absorbed:
+        if self.resting:
             area, centre = weigh(alike & exposed)
 
         found = share > 0.2 and area >= 0.4 * expected_area
@@ -129,7 +135,7 @@ class Followed:
     def draw(self, view: View, enhanced: Image) -> None:
         """Paint the part that the body hides, unless the scene memory has it or it is a guess."""
         look = self.look
-        if not look.whole or look.area > LARGEST_DRAWN * view.body.size or self.missed_s:
+        if not look.whole or look.area > LARGEST_DRAWN * view.cover.size or self.missed_s:
             return
         window, top_left = self._surroundings(view, 1)
         cover = view.cover[window]
@@ -157,6 +163,14 @@ class Followed:
         self.motion.correct(centre, CENTROID_NOISE + doubt)
         slow = abs(self.motion.velocity) < RESTING_SPEED
         self._slow_s = self._slow_s + seconds if slow else 0.0
+
+    def _stop_if_absorbed(self, view: View, window: Window, alike: Mask) -> None:
+        """The scene memory takes in whatever comes to rest, which is then no longer foreground."""
+        area, centre = weigh(alike & self._alike(view.background[window]))
+        centre += corner(window)
+        near = abs(centre - self.motion.position) < self.look.radius
+        if near and MOSTLY < area / self.look.area < 1 / MOSTLY:
+            self.motion, self._slow_s = Motion(centre, 2 * CENTROID_NOISE), RESTING_AFTER_S
 
     def _leave_frame(self) -> None:
         """A resting object is still there when the head turns back."""

@@ -55,11 +55,11 @@ class ObjectTracker:
             followed.predict(seconds)
 
         strangers = self._recognise(view, view.blobs(), seconds)
-        surprises = [
-            self._surprise(view, Violation.VANISHED, 0, absence.centre, absence.area)
-            for absence in self._watch.step(view, strangers, seconds, homography)
-            if not any(each.identity and each.resembles(absence.colour) for each in self._followed)
-        ]
+        surprises = []
+        absence = self._watch.step(view, seconds, homography)
+        if absence and not any(f.identity and f.resembles(absence.colour) for f in self._followed):
+            place = absence.centre, absence.area
+            surprises.append(self._surprise(view, Violation.VANISHED, 0, *place))
         surprises += self._review(view)
         newcomers = [Followed(blob) for blob in strangers if not blob.touches_body]
         self._followed += newcomers[: MOST_OBJECTS - len(self._followed)]
@@ -106,7 +106,7 @@ class ObjectTracker:
         for each in self._followed:
             if not each.identity and each.has_moved:
                 each.identity = next(self._identities)
-            if each.missing and each.went_behind and each.look.whole:
+            if each.missing and each.went_behind and each.expected:
                 violation = Violation.VANISHED if each.resting else Violation.DID_NOT_EMERGE
                 place = each.motion.position, each.look.area
                 surprises.append(self._surprise(view, violation, each.identity, *place))

@@ -14,6 +14,8 @@ Window: TypeAlias = tuple[slice, slice]
 FRINGE = np.ones((5, 5), np.uint8)
 """The body's mask may be two pixels out, so nothing that near it is believed."""
 TOUCH = np.ones((3, 3), np.uint8)
+GRAZE = 0.05 * 255
+"""A blob that the fringe clips by less than this is still whole."""
 SMALLEST_AREA = 12
 MOST_BLOBS = 6
 
@@ -46,7 +48,7 @@ class Blob:
 
 class View:
     def __init__(self, frame: Image, background: Image, body: Mask, foreground: Mask) -> None:
-        self.frame, self.background, self.body = frame, background, body
+        self.frame, self.background, self.changed = frame, background, foreground
         self.cover = cv2.dilate(body, FRINGE)
         self.foreground = cv2.subtract(foreground, self.cover)
         self.height, self.width = body.shape
@@ -84,7 +86,7 @@ class View:
             centre + corner(window),
             area,
             tuple(cv2.mean(colours, mask)[:3]),
-            touches_body=cv2.mean(self.cover[window], cv2.dilate(mask, TOUCH))[0] > 0,
+            touches_body=cv2.mean(self.cover[window], cv2.dilate(mask, TOUCH))[0] > GRAZE,
             touches_edge=mask.shape != (height + 2, width + 2),
         )
 
