@@ -6,6 +6,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 
 SAMPLES_IN_A_ROW = 16
+MOST_SAMPLES = 10
+NOISE_LEVELS = 3
 SATURATED = 235
 AGREEMENT = 0.06
 """Spread of log gains within which the middle half of a row's samples share one gain."""
@@ -21,15 +23,21 @@ def match_exposure(before: Array, after: Array) -> tuple[Array, Array] | None:
 
     Brightening, rather than dimming, clips highlights as the camera did.
     """
-    gains = _log_gains(before, after)
+    stride = before.shape[1] // SAMPLES_IN_A_ROW
+    old, new = (image[:, stride // 2 :: stride].copy() for image in (before, after))
+    differs = cv2.absdiff(old, new) > NOISE_LEVELS
+    if (
+        cv2.reduce(differs.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).max()
+        <= MOST_SAMPLES
+    ):
+        return None
+    gains = _log_gains(old, new)
     if np.abs(gains).max() < NEGLIGIBLE_GAIN:
         return None
     return _brighten(before, gains), _brighten(after, -gains)
 
 
-def _log_gains(before: Array, after: Array) -> Array:
-    stride = before.shape[1] // SAMPLES_IN_A_ROW
-    old, new = (image[:, stride // 2 :: stride] for image in (before, after))
+def _log_gains(old: Array, new: Array) -> Array:
     ratios = _LOG.take(new) - _LOG.take(old)
     clipped = np.maximum(old, new) >= SATURATED
     counts = ratios.shape[1] - clipped.sum(axis=1)

@@ -72,7 +72,9 @@ class IntentJudge:
     def __init__(self, joint_count: int) -> None:
         self._weights = servo_weights()
         zeros = np.zeros(joint_count, np.float32)
-        habits = _Habits(0.0, np.tile(zeros, (len(self._weights), 1)), zeros, zeros, zeros)
+        habits = _Habits(
+            0.0, np.zeros((len(self._weights), joint_count), np.float32, "F"), zeros, zeros, zeros
+        )
         self._habits = deque([habits])
         self._strain = np.zeros(len(self._weights))
         """Each servo's worst recent error on any joint, in tolerances."""
@@ -84,8 +86,9 @@ class IntentJudge:
         speed = np.abs(movement) / interval_s
         moving = speed > max(MOVING_SPEED, MOVING_STEP / interval_s)
         uncommanded = np.isnan(errors[0])
-        errors = np.where(uncommanded, 0, errors).astype(np.float32)
-        ahead = self._weights @ errors
+        # Column-major, since nearly every reduction runs down a joint's column.
+        errors = np.where(uncommanded, 0, errors).astype(np.float32, "F")
+        ahead = (errors.T @ self._weights.T).T
         travel = np.ptp(errors[:RECENT_AGES], axis=0) + np.ptp(errors, axis=0) / 16
         jolt = (np.abs(np.diff(errors, 2, axis=0)) * JOLT_SHARES).max(axis=0)
         habits, top_speed = self._habits[0], self._habits[-1].top_speed
@@ -97,7 +100,7 @@ class IntentJudge:
         )
         plausible = habits.misfits <= habits.misfits.min(axis=0) * PLAUSIBLE_MISFIT + 1e-5
         pushed = ~(plausible & (strain < 1)).any(axis=0)
-        if not self._hold_s:
+        if not self._hold_s and (pushed.any() or self._catching_up.any()):
             flat_out = np.abs(speed - top_speed) < FLAT_OUT * top_speed
             towards = (errors[:RECENT_AGES] * movement > 0).any(axis=0)
             self._catching_up = towards & moving & (flat_out | (self._catching_up & pushed))

@@ -70,7 +70,7 @@ class MotionDetector:
 
     def _changed(self, before: Array, after: Array) -> Array:
         difference = cv2.absdiff(before, after)
-        if difference.max() > self._threshold and (matched := match_exposure(before, after)):
+        if matched := match_exposure(before, after):
             # A pixel with a clipped channel follows the exposure only part of the way.
             brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
             difference = cv2.max(brighter, darker)

@@ -21,6 +21,8 @@ CONVINCING_SHARE = 0.7
 MAIN_JOINTS = 4
 BLENDS = (-2.0, -0.5, 0.5, 2.0)
 TREND_FRAMES = 15
+LOCAL_FRAMES = 9
+LOCAL_FIT_WEIGHT = 1.3
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,13 @@ def fit_lag(motion: Array, movements_at: Callable[[int], Array]) -> LagFit:
     `movements_at(lag_ns)` gives (frames, joints), NaN where a joint is stale.
     """
     roots = np.sqrt(motion)
-    fits = [_rough_fit(roots, movements_at(lag_ns)) for lag_ns in COARSE_LAGS_NS]
-    shares = np.array([share for share, _ in fits])
-    best = int((shares - PREFERENCE_FOR_ZERO * np.abs(COARSE_LAGS_NS) / SECOND_NS).argmax())
-
-    # A wrong lag shows what chance explains. Few frames throw up higher peaks by luck.
+    fits = [_rough_fits(roots, movements_at(lag_ns)) for lag_ns in COARSE_LAGS_NS]
+    shares = np.array([shares for shares, _ in fits])
+    # A typical wrong lag shows what chance explains. Few frames throw up higher peaks by luck.
+    prominence = ((shares - np.median(shares, axis=0)) * (1, LOCAL_FIT_WEIGHT)).max(axis=1)
+    best = int((prominence - PREFERENCE_FOR_ZERO * np.abs(COARSE_LAGS_NS) / SECOND_NS).argmax())
     by_luck = min(0.1 + 30 / len(motion), 0.35)
-    if shares[best] < min(np.median(shares) + by_luck, CONVINCING_SHARE):
+    if prominence[best] < by_luck and shares[best].max() < CONVINCING_SHARE:
         return LagFit(0, related=False)
 
     lags_ns = np.clip(COARSE_LAGS_NS[best] + FINE_OFFSETS_NS, -MAX_LAG_NS, MAX_LAG_NS)
@@ -56,16 +58,31 @@ def fit_lag(motion: Array, movements_at: Callable[[int], Array]) -> LagFit:
     return LagFit(without_negligible_lead(int(lags_ns[np.argmin(errors)])), related=True)
 
 
-def _rough_fit(roots: Array, movements: Array) -> tuple[float, Array]:
-    """The share of the variance that the joints explain, and each joint's part in it."""
+def _rough_fits(roots: Array, movements: Array) -> tuple[tuple[float, float], Array]:
+    """The shares of the motion that the joints explain overall and locally, and each one's part.
+
+    The local fit takes only quick changes, scaled by the motion around them, and so holds for an
+    arm that is large at times and out of view at others.
+    """
     fresh = ~np.isnan(movements).any(axis=1)
     if fresh.sum() < MIN_FRAMES or not np.ptp(roots[fresh]):
-        return 0.0, np.zeros(movements.shape[1])
-    travel, target = np.sqrt(np.abs(movements[fresh])), roots[fresh]
-    travel, target = travel - travel.mean(axis=0), target - target.mean()
+        return (0.0, 0.0), np.zeros(movements.shape[1])
+    table = np.column_stack([roots[fresh], np.sqrt(np.abs(movements[fresh]))])
+    overall, parts = _explained(table)
+    trend = uniform_filter1d(table, LOCAL_FRAMES, axis=0)
+    level = trend[:, :1]
+    quick = (table - trend) / (level + level.mean() / 2)
+    quick[:, 1:] *= level
+    local, local_parts = _explained(quick)
+    return (overall, local), parts + local_parts
+
+
+def _explained(table: Array) -> tuple[float, Array]:
+    """The share of the first column's variance that the others explain, and each one's part."""
+    table = table - table.mean(axis=0)
+    target, travel = table[:, 0] / (table[:, 0].std() + 1e-12), table[:, 1:]
     weights = _non_negative_fit(travel, target)
-    left = target - travel @ weights
-    return float(1 - left @ left / (target @ target)), weights * travel.std(axis=0)
+    return float(np.mean(target * (travel @ weights))), weights * travel.std(axis=0)
 
 
 def _fine_error(roots: Array, movements: Array, main_joints: Array) -> float:

@@ -1,0 +1,157 @@
+"""The cost of a frame, of learning, of analysis and of `--help`, each beside its yardstick.
+
+Run it on a quiet machine. The 26-joint robot is the 7-joint arm with 19 more joints that move out
+of view, as on a humanoid.
+"""
+
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+
+import click
+import cv2
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from threadpoolctl import threadpool_limits
+
+from selfsense_ros import api
+from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.methods import learn_body
+from selfsense_ros.io.bag_writer import BagWriter
+from selfsense_ros.sim.chance import Wander, generator
+from selfsense_ros.sim.scenes import open_scene, record
+from selfsense_ros.sim.settings import SceneSettings
+
+ROBOTS = {
+    "2 joints": ("nao", 0),
+    "7 joints": ("arm7", 0),
+    "26 joints": ("arm7", 19),
+    "head turning": ("nao-head", 0),
+}
+"""The scene, and how many unseen joints are added."""
+RECORDED_ROBOT = "26 joints"
+SIZES = {(320, 240): [(320, 240), (640, 480)], (424, 240): [(1280, 720)]}
+"""The size that a model learns at, and the sizes of that shape at which it is timed."""
+FPS = 30
+WARM_UP_S, TIMED_S, ANALYSED_S = 2, 5, 30
+COMMAND = [sys.executable, "-m", "selfsense_ros.cli"]
+
+
+def recording(robot, seed, seconds, size, **options):
+    scene, unseen = ROBOTS[robot]
+    names = tuple(f"unseen_{number}" for number in range(unseen))
+    wander = Wander(generator("unseen", seed, options.get("take", 0)), unseen, 4.0)
+    settings = SceneSettings(width=size[0], height=size[1], **options)
+    for sample in record(open_scene(scene, seed, settings), seconds, seed):
+        if isinstance(sample, api.JointSample):
+            positions = [*sample.positions, *0.5 * wander(sample.stamp_ns / 1e9)]
+            sample = replace(sample, names=sample.names + names, positions=np.array(positions))
+        yield sample
+
+
+def timed(action, *arguments, **options):
+    started = perf_counter()
+    result = action(*arguments, **options)
+    return perf_counter() - started, result
+
+
+def process_s(*command):
+    return timed(subprocess.run, list(map(str, command)), check=True, capture_output=True)[0]
+
+
+def learn(samples, settings):
+    experience = Experience()
+    for sample in samples:
+        experience.add(sample)
+    return learn_body(experience, settings)
+
+
+def frame_costs_s(model, samples):
+    """Mean seconds a frame, joint states included, for selfsense and for MOG2, taken in turns."""
+    results, subtractor = api.BodyMonitor(model).run(samples), cv2.createBackgroundSubtractorMOG2()
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        costs_s = [
+            (timed(next, results)[0], timed(subtractor.apply, sample.image)[0])
+            for sample in samples
+            if isinstance(sample, api.Frame)
+        ]
+    cv2.setNumThreads(threads)
+    return np.mean(costs_s[WARM_UP_S * FPS :], axis=0)
+
+
+def frame_rows(robot, seed, seconds, settings):
+    for learning_size, sizes in SIZES.items():
+        is_usual = learning_size in sizes
+        samples = list(recording(robot, seed, seconds if is_usual else seconds / 2, learning_size))
+        learning_s, model = timed(learn, samples, settings)
+        if is_usual:
+            yield f"learn from decoded frames, {robot}", learning_s, "the recording", seconds, 0.25
+        for size in sizes:
+            options = {"take": 1, "fps": FPS, "visitors": 0.5}
+            samples = list(recording(robot, seed, WARM_UP_S + TIMED_S, size, **options))
+            ours_s, mog2_s = frame_costs_s(model, samples)
+            target = 1.0 if robot == "head turning" or size[0] < 640 else 0.5
+            yield f"one frame, {size[0]}x{size[1]}, {robot}", ours_s, "MOG2", mog2_s, target
+
+
+def bag_rows(folder, seed, seconds, settings):
+    lesson, trial, model = folder / "lesson", folder / "trial", folder / "body.model"
+    trial_s = min(ANALYSED_S, seconds / 4)
+    recordings = {
+        lesson: recording(RECORDED_ROBOT, seed, seconds, (320, 240)),
+        trial: recording(RECORDED_ROBOT, seed, trial_s, (640, 480), take=1, fps=FPS, visitors=0.3),
+    }
+    for path, samples in recordings.items():
+        with BagWriter(path) as bag:
+            for sample in samples:
+                bag.write_sample(sample)
+
+    spent_s = process_s(*COMMAND, "learn", lesson, "-o", model, "--method", settings.method)
+    yield "selfsense learn", spent_s, "the recording", seconds, 0.25
+    spent_s, learned = timed(api.learn, lesson, settings=settings)
+    yield "api.learn", spent_s, "the recording", seconds, 0.25
+    spent_s = process_s(*COMMAND, "analyze", trial, "--model", model, "-o", folder / "results")
+    yield "selfsense analyze, 640x480", spent_s, "the recording", trial_s, 0.33
+    spent_s, _ = timed(api.analyze, trial, learned, folder / "results", force=True)
+    yield "api.analyze, 640x480", spent_s, "the recording", trial_s, 0.33
+
+
+def help_row():
+    help_s = min(process_s(*COMMAND, "--help") for _ in range(3))
+    torch_s = min(process_s(sys.executable, "-c", "import torch") for _ in range(2))
+    return "selfsense --help", help_s, "importing torch", torch_s, 0.2
+
+
+def duration(seconds):
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+@click.command(help=__doc__)
+@click.option("--method", default="learned", show_default=True)
+@click.option("--seed", default=101, show_default=True, help="Of the robots and rooms.")
+@click.option("--seconds", default=120.0, show_default=True, help="Of the recording to learn from.")
+@click.option(
+    "--robot", "robots", type=click.Choice(list(ROBOTS)), multiple=True, default=list(ROBOTS)
+)
+def main(method, seed, seconds, robots):
+    settings = api.BodyLearningSettings(method=method)
+    rows = [row for robot in robots for row in frame_rows(robot, seed, seconds, settings)]
+    with tempfile.TemporaryDirectory() as folder:
+        rows += bag_rows(Path(folder), seed, seconds, settings)
+    table = Table("What", "Time", "Beside", "Its time", "Ratio", "Target", "")
+    for what, ours_s, beside, theirs_s, target in [*sorted(rows), help_row()]:
+        ratio = ours_s / theirs_s
+        verdict = "met" if ratio <= target else "missed"
+        times = duration(ours_s), beside, duration(theirs_s)
+        table.add_row(what, *times, f"{ratio:.2f}", f"{target:.2f}", verdict)
+    Console(width=120).print(table)
+
+
+if __name__ == "__main__":
+    main()
