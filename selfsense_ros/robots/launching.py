@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from ament_index_python import PackageNotFoundError, get_package_prefix
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from pydantic.fields import FieldInfo
 
-from launch import LaunchDescription
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.config import Group, parse_settings
 from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE, NodeSpec, dotted

@@ -74,7 +74,7 @@ def make_plan(kind: Kind, robot: Robot, arguments: Arguments) -> Plan:
     if robot.learn_after_s:
         shipped[graph.FORWARD_MODEL.name]["learn_after_s"] = robot.learn_after_s
     given = _read(_file(arguments.params_file, "params_file") if arguments.params_file else None)
-    chosen = {"method": arguments.method} if arguments.method else {}
+    chosen: dict[str, str] = {"method": arguments.method} if arguments.method else {}
     if arguments.model and host != "robot":
         chosen["model"] = str(_file(arguments.model, "model"))
 
