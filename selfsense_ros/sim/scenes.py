@@ -1,6 +1,7 @@
 """The built-in scenes by name, and recordings of them."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from pkgutil import resolve_name
 
 from selfsense_ros.core.babbling.babbler import Babbler
@@ -9,6 +10,7 @@ from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import JointSample, Sample
 from selfsense_ros.sim.chance import generator
+from selfsense_ros.sim.face.robot import FaceRobot, make_faces
 from selfsense_ros.sim.robot import SimulatedRobot, Truth
 from selfsense_ros.sim.settings import SceneSettings
 
@@ -23,6 +25,7 @@ SCENES = {
     "arm7": "body_scenes:arm7",
     "arm-white": "body_scenes:arm_white",
     "arm-head": "body_scenes:arm_head",
+    "face": "face.stage:FaceStage",
 }
 """Where in this package to find each `function(seed, settings) -> Stage`."""
 SPEED, ACCELERATION = 1.2, 4.0
@@ -34,7 +37,7 @@ def open_scene(name: str, seed: int = 0, options: SceneSettings | None = None) -
         raise SelfsenseError(f"There is no scene {name!r}. Choose from: {', '.join(SCENES)}.")
     options = options or SceneSettings()
     stage = resolve_name(f"{__package__}.{SCENES[name]}")(seed, options)
-    return SimulatedRobot(stage, seed, options)
+    return (FaceRobot if name == "face" else SimulatedRobot)(stage, seed, options)
 
 
 def joint_ranges(robot: SimulatedRobot) -> list[JointRange]:
@@ -50,6 +53,10 @@ def record(
     robot: SimulatedRobot, seconds: float, seed: int = 0, strategy: str = "coverage"
 ) -> Iterator[Sample | Truth]:
     """Commands, joint readings, frames and their truth, in order, while the robot babbles."""
+    if isinstance(robot, FaceRobot):
+        end_ns = robot.time_ns + seconds * 1e9
+        yield from takewhile(lambda _: robot.time_ns <= end_ns, make_faces(robot, seed))
+        return
     settings = BabblingSettings.model_validate(
         {
             "strategy": strategy,

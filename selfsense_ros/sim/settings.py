@@ -49,8 +49,6 @@ class SceneSettings(Settings):
     partner: Literal["mirror", "twin", "stranger", "contrary", "mimic", "photograph", "nobody"] = (
         setting("mirror", "What the face stands before.")
     )
-    partner_after_s: float = setting(0.0, "A mirror stands there until then.", unit="s", low=0)
     partner_delay_s: float = setting(0.0, "How late the partner moves.", unit="s", low=0, high=10)
     marked: bool = setting(False, "Put a mark on the face.")
-    mark_after_s: float = setting(0.0, "When the mark is put on.", unit="s", low=0)
     black_background: bool = setting(False, "Leave out the room behind the face.")

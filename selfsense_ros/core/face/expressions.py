@@ -1,4 +1,4 @@
-"""Finds expressions in a stream: the joints tell when one starts, the images when it has settled."""
+"""Finds expressions: the joints tell when one starts, and the images when it has settled."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.face.pictures import moved, thumbnail
+from selfsense_ros.core.face.pictures import moved
 from selfsense_ros.core.face.watcher import Glance
 
 SPEED_SPAN_S = 0.12
@@ -15,7 +15,7 @@ LEAST_SPEED = 0.25
 """Half-ranges a second."""
 SHORTEST_EXPRESSION_S = 0.4
 LEAST_WAIT_S, LONGEST_WAIT_S = 0.6, 2.5
-"""After the joints stop. The first lets a late partner start; the second ends a restless view."""
+"""After the joints stop. The second ends the wait for a picture that stays still, or never is."""
 STILL_S = 0.25
 KEPT_GLANCES, KEPT_POSES = 75, 600
 
@@ -83,6 +83,10 @@ class Expression:
     """The robot's own recent poses."""
 
 
+def differ(glance: Glance, other: Glance) -> bool:
+    return moved(glance.thumbnail, other.thumbnail)
+
+
 class ExpressionFinder:
     """Takes glances whose poses run from -1 to 1."""
 
@@ -100,19 +104,19 @@ class ExpressionFinder:
         self._previous = glance
         self._glances.append(glance)
         self._track.append((glance.time_s, glance.pose))
-        return self._close() if self._before and self._settled(glance) else found
+        return self._close() if self._before and self._settled(glance, self._before) else found
 
     def flush(self) -> Expression | None:
         """The last expression, if the stream has not ended in the middle of it."""
         resting = self._previous and self._previous.time_s - self._onsets.moved_s >= STILL_S
         return self._close() if resting else None
 
-    def _settled(self, glance: Glance) -> bool:
+    def _settled(self, glance: Glance, before: Glance) -> bool:
         waited_s = glance.time_s - self._onsets.moved_s
         if not LEAST_WAIT_S <= waited_s < LONGEST_WAIT_S:
             return waited_s >= LONGEST_WAIT_S
         earlier = [g for g in self._glances if g.time_s <= glance.time_s - STILL_S]
-        return bool(earlier) and not moved(thumbnail(glance.image), thumbnail(earlier[-1].image))
+        return bool(earlier) and not differ(glance, earlier[-1]) and differ(glance, before)
 
     def _close(self) -> Expression | None:
         before, self._before = self._before, None

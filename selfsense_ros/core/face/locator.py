@@ -52,13 +52,16 @@ def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Si
     x, y, across, down = (0.0, 0.0, width, height)
     if anything_moved:
         x, y, across, down = np.multiply(cv2.boundingRect(motion), width / motion.shape[1])
-    centre, extent = (x + across / 2, y + down / 2), max(across, down)
+    centre, extent = np.array([x + across / 2, y + down / 2]), max(across, down)
     pair = cv2.merge([grey(image) for image in seen])
-    places, scores = [], []
+    places, scores, shrunk = [], [], 1
     for scale in SCALES:
         pixel = side * scale / SIDE
         count = round(max(extent / pixel + SIDE * 0.7, SIDE * 1.7))
-        features = _features(*cv2.split(cut(pair, Place(*centre, count * pixel), (count, count))))
+        while pixel > 1.5 * shrunk and min(pair.shape[:2]) > 1:
+            pair, shrunk = cv2.resize(pair, None, fx=0.5, fy=0.5), 2 * shrunk
+        region = Place(*((centre + 0.5) / shrunk - 0.5), count * pixel / shrunk)
+        features = _features(*cv2.split(cut(pair, region, (count, count))))
         match = max((cv2.matchTemplate(features, t, cv2.TM_CCORR) for t in templates), key=np.max)
         _, best, _, (column, row) = cv2.minMaxLoc(match)
         peak = np.array([_peak(match[row], column), _peak(match[:, column], row)])

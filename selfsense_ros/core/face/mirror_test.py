@@ -5,22 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.expressions import Expression, ExpressionFinder, Motors
 from selfsense_ros.core.face.methods import open_judge
+from selfsense_ros.core.face.pictures import THUMBNAIL_WIDTH
 from selfsense_ros.core.face.results import Recognition
 from selfsense_ros.core.face.settings import MirrorTestSettings
 from selfsense_ros.core.face.watcher import Glance, Watcher
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Sample
 
-NOT_STARTED = Recognition("undecided", 0.0, "I have not yet made and held an expression.")
+LARGEST_FACE_PX = 180
+"""Frames are halved until the face is no larger."""
+NOT_STARTED = Recognition("undecided", 0.0, "I have made no expression to judge by.")
 
 
 class MirrorTest:
     def __init__(self, model: Model, settings: MirrorTestSettings = MirrorTestSettings()) -> None:
         self.model = model
-        self.watcher = Watcher(model.joint_names, model.lag_s)
+        width, height = model.image_size
+        widest = round(LARGEST_FACE_PX / model.arrays["shares"][0] * width / height)
+        self.watcher = Watcher(model.joint_names, model.lag_s, max(widest, THUMBNAIL_WIDTH))
         self._settings = settings
         self._motors = Motors.from_arrays(model.arrays)
         self._finder = ExpressionFinder(self._motors.jitter)
@@ -44,11 +48,6 @@ class MirrorTest:
         self.watcher.check_joints()
         if expression := self._finder.flush():
             yield self._conclude(expression)
-
-    def next_positions(self, rng: np.random.Generator) -> Array:
-        """Joint positions, within those learned, for the next expression of a live test."""
-        pose = self._latest.pose if self._latest else np.zeros(len(self.model.joint_names))
-        return self._motors.positions(self._judge.next_pose(pose, rng))
 
     def _look(self, glances: list[Glance]) -> list[Recognition]:
         results = []

@@ -7,7 +7,6 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 
-LARGEST_WIDTH = 700
 THUMBNAIL_WIDTH = 200
 LEAST_CHANGE = 9.0
 """Grey levels."""
@@ -32,9 +31,11 @@ class Place:
         return np.array([[across, 0, left], [0, down, top]])
 
 
-def halve_to(image: Array, width: int = LARGEST_WIDTH) -> Array:
+def halve_to(image: Array, width: int) -> Array:
     while image.shape[1] > width and image.shape[0] > 1:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+        # Two halvings at once skip pixels, and so most of the cost of a large frame.
+        factor = 4 if image.shape[1] > max(2 * width, 1000) and image.shape[0] > 3 else 2
+        image = cv2.resize(image, (image.shape[1] // factor, image.shape[0] // factor))
     return image
 
 
@@ -70,7 +71,10 @@ def difference(after: Array, before: Array) -> Array:
 def changed(after: Array, before: Array) -> Array:
     """Which pixels of two thumbnails differ by more than their noise."""
     change = np.abs(cv2.blur(difference(after, before), (2, 2)))
-    return change > max(LEAST_CHANGE, 9 * float(np.median(change[::5, ::5])))
+    sample = change[::7, ::7].ravel()
+    return change > max(
+        LEAST_CHANGE, 9 * float(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+    )
 
 
 def moved(after: Array, before: Array) -> bool:

@@ -23,6 +23,8 @@ class Rehearsal:
     def __init__(self, joint_names: Sequence[str] = ()) -> None:
         self.watcher = Watcher(joint_names, lag_s=0.0)
         self.image_size: tuple[int, int] | None = None
+        self.duration_s = 0.0
+        """Of the frames kept, without pauses."""
         self.times_s: list[float] = []
         self.positions: list[Array] = []
         self._jpegs: list[Array] = []
@@ -54,6 +56,8 @@ class Rehearsal:
             raise SelfsenseError(f"The images change from {sizes}: use one camera mode throughout.")
         if self.is_full or np.isnan(glance.pose).all() or self._is_idle(glance.pose):
             return
+        if self.times_s:
+            self.duration_s += min(glance.time_s - self.times_s[-1], 1.0)
         self.times_s.append(glance.time_s)
         self.positions.append(glance.pose)
         self._jpegs.append(encode(glance.image))

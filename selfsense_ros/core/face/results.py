@@ -1,7 +1,7 @@
 """What the mirror test concludes, and the interface that both methods stand behind."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.face.expressions import Expression
 
 Verdict: TypeAlias = Literal["self", "twin", "other", "undecided"]
+SHOWN = (96, 96)
+"""The size of the seen and imagined faces."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,21 @@ class Recognition:
     seen: Image | None = None
     imagined: Image | None = None
     """The face in that frame, and the face that the robot expected there."""
-    marked: bool = False
+    seen_mark: Mask | None = None
+    """Where in `seen` there is a mark; None without one."""
     mark_mask: Mask | None = None
-    """At the frame's size; None if the face was not examined."""
+    """At the frame's size; None without a mark."""
     figures: dict[str, float] = field(default_factory=dict)
     """The method's own quantities."""
+
+    @property
+    def marked(self) -> bool:
+        return self.mark_mask is not None
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("verdict", "p_self", "expressions", "reason")
+        }
 
 
 class Judge(Protocol):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.face.pictures import halve_to
+from selfsense_ros.core.face.pictures import halve_to, thumbnail
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS, to_ns
 from selfsense_ros.core.streams.health import Faults
@@ -17,10 +18,11 @@ from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 
 SHORTEST_STEP_NS = 60_000_000
 """Servos are slow, so frames that follow faster than this are skipped."""
+WIDEST = 700
 JOINT_WAIT_NS = SECOND_NS // 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Glance:
     time_s: float
     """Always rises, whatever the clocks do."""
@@ -33,17 +35,21 @@ class Glance:
     after_gap: bool = False
     after_loop: bool = False
 
+    @cached_property
+    def thumbnail(self) -> Array:
+        return thumbnail(self.image)
+
 
 class Watcher:
     """Follows the joints in `joint_names`, or all that turn up if it is empty."""
 
-    def __init__(self, joint_names: Sequence[str], lag_s: float) -> None:
+    def __init__(self, joint_names: Sequence[str], lag_s: float, widest: int = WIDEST) -> None:
         self.faults = Faults()
         self.joints = JointHistory(joint_names, self.faults)
         self._pairing: Pairing[tuple[Image, int, tuple[int, int]]] = Pairing(
             self.joints, JOINT_WAIT_NS, self.faults
         )
-        self._lag_ns = to_ns(lag_s)
+        self._lag_ns, self._widest = to_ns(lag_s), widest
         self._kept_ns: int | None = None
         self._previous: tuple[int, int] | None = None
         self._time_s = 0.0
@@ -57,7 +63,7 @@ class Watcher:
         check_image_limit(width, height)
         if self._kept_ns is None or not 0 <= sample.time_ns - self._kept_ns < SHORTEST_STEP_NS:
             self._kept_ns = sample.time_ns
-            item = halve_to(sample.image), sample.time_ns, (width, height)
+            item = halve_to(sample.image, self._widest), sample.time_ns, (width, height)
             self._pairing.add(item, sample.stamp_ns, sample.received_ns)
         return self._take(sample.received_ns)
 
@@ -68,6 +74,13 @@ class Watcher:
         for sample in samples:
             yield from self.add(sample)
         yield from self.flush()
+
+    def health(self) -> dict[str, str]:
+        """Counts, and warnings under keys that start with `warning`."""
+        health = self.faults.health()
+        if missing := self.joints.missing():
+            health["warning: missing joints"] = f"No position yet for {', '.join(missing)}."
+        return health
 
     def check_joints(self) -> None:
         if missing := self.joints.missing():

@@ -21,7 +21,7 @@ class Twin:
         self._habit = rng.random() < 0.5
         """Chooses between the two manners that some partners have."""
 
-    def hear(self, goal: Array, time_s: float) -> None:
+    def hear(self, goal: Array) -> None:
         if not np.allclose(goal, self._heard):
             self._goal, self._heard = self._answer(goal), goal
 

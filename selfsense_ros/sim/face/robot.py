@@ -1,6 +1,6 @@
 """The head as a simulated robot: slow servos, and whoever it is looking at."""
 
-import math
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,7 +16,8 @@ from selfsense_ros.sim.settings import SceneSettings
 
 SETTLE_S = np.array([0.5, 0.3, 0.35, 0.6, 0.7, 1.0])
 """How long each servo takes to cover 98% of a step."""
-HOLD_S = (1.2, 1.8)
+HOLD_S, PAUSE_S = (1.2, 1.8), 0.6
+END_OF_TIME_NS = 2**62
 
 
 class Servos:
@@ -37,18 +38,21 @@ class Servos:
 
 
 class FaceRobot(SimulatedRobot):
+    """Its `settings` may be replaced while it runs, to swap the partner or put a mark on."""
+
     stage: FaceStage
 
-    def __init__(self, seed: int, settings: SceneSettings) -> None:
-        super().__init__(FaceStage(seed, settings), seed, settings)
+    def __init__(self, stage: FaceStage, seed: int, settings: SceneSettings) -> None:
+        super().__init__(stage, seed, settings)
         self._servos, self._partner_servos = Servos(self.pose), Servos(self.pose)
-        self._partner = PARTNERS[settings.partner](generator("partner", seed, settings.take))
-        self.mirror_until_s = settings.partner_after_s
-        self.mark_after_s = settings.mark_after_s if settings.marked else math.inf
+        self._partners = {
+            name: kind(generator("partner", seed, settings.take)) for name, kind in PARTNERS.items()
+        }
 
     def command(self, command: Command) -> None:
         super().command(command)
-        self._partner.hear(self._targets(2**62), (self.time_ns - START_NS) / 1e9)
+        for partner in self._partners.values():
+            partner.hear(self._targets(END_OF_TIME_NS))
 
     def advance(self) -> list[Frame | JointSample | Truth]:
         samples = super().advance()
@@ -61,33 +65,34 @@ class FaceRobot(SimulatedRobot):
 
     def _move_until(self, time_ns: int) -> None:
         step_s, time_s = (time_ns - self.time_ns) / 1e9, (time_ns - START_NS) / 1e9
-        target = self._targets(time_ns)
-        self.pose = in_view = self._servos.follow(target, step_s)
-        if self.settings.partner != "mirror":
-            partner = self._partner_servos.follow(self._partner.target(target, time_s), step_s)
-            in_view = partner if time_s >= self.mirror_until_s else in_view
+        target, partner = self._targets(time_ns), self._partners[self.settings.partner]
+        self.pose = self._servos.follow(target, step_s)
         self.time_ns = time_ns
+        in_view = self._partner_servos.follow(partner.target(target, time_s), step_s)
         self._history.append((time_ns, in_view))
 
     def _look(self, time_ns: int) -> tuple[Image, Truth | None]:
-        time_s = (self.time_ns - START_NS) / 1e9
-        met = time_s >= self.mirror_until_s
-        self.stage.sight = self.settings.partner if met else "mirror"
-        self.stage.marked = time_s >= self.mark_after_s
         self.stage.own_turn = self.pose[-1]
-        return super()._look(time_ns - round(self.settings.partner_delay_s * 1e9) * met)
+        return super()._look(time_ns - round(self.settings.partner_delay_s * 1e9))
 
 
-def make_faces(robot: SimulatedRobot, count: int, seed: int) -> Iterator[Sample | Truth]:
-    """The robot makes random expressions at irregular moments, and holds the last a while."""
+def make_faces(
+    robot: SimulatedRobot, seed: int, count: int | None = None
+) -> Iterator[Sample | Truth]:
+    """The robot makes random expressions at irregular moments: `count`, or without end."""
     rng = generator("expressions", seed, robot.settings.take)
     low, high = np.transpose(list(robot.ranges.values()))
-    for number in range(count + 2):
-        if 0 < number <= count:
-            pose = rng.uniform(low, high)[None]
-            command = Command(0, robot.time_ns, tuple(robot.ranges), np.zeros(1), pose)
-            robot.command(command)
-            yield command
-        until_ns = robot.time_ns + (rng.uniform(*HOLD_S) if 0 < number <= count else 0.6) * 1e9
-        while robot.time_ns < until_ns:
-            yield from robot.advance()
+    yield from _hold(robot, PAUSE_S)
+    for _ in itertools.islice(itertools.count(), count):
+        pose = rng.uniform(low, high)[None]
+        command = Command(0, robot.time_ns, tuple(robot.ranges), np.zeros(1), pose)
+        robot.command(command)
+        yield command
+        yield from _hold(robot, rng.uniform(*HOLD_S))
+    yield from _hold(robot, PAUSE_S)
+
+
+def _hold(robot: SimulatedRobot, seconds: float) -> Iterator[Sample | Truth]:
+    until_ns = robot.time_ns + seconds * 1e9
+    while robot.time_ns < until_ns:
+        yield from robot.advance()

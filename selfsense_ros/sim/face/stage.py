@@ -63,11 +63,11 @@ class FaceStage:
         self._on_head = settings.camera == "head"
         self.ranges = {n: r for n, r in SERVOS.items() if n != "head_turn" or not self._on_head}
         self.home = np.mean(list(SERVOS.values()), axis=1)
-        self.sight = "mirror"
+        self.sight = settings.partner
         """`mirror`, `photograph`, `nobody`, or any other partner, who is seen directly."""
         self.own_turn = 0.0
         """The robot's head turn, which a camera on the head follows."""
-        self.marked = False
+        self.marked = settings.marked
 
         self._head = HEADS[settings.face]
         self._renderer = _renderer(settings.face, (settings.width, settings.height))

@@ -15,7 +15,7 @@ from selfsense_ros.core.arrays import Array
 
 MIRROR, TWIN = 0, 1
 """The face is read as it is, and flipped: a twin is a mirror image seen the other way round."""
-MISREADING = 0.01
+MISREADING = 0.004
 """The floor of f, which bounds what one bad reading can do."""
 NEITHER = 0.02
 """c: makes a change that fits neither direction count against."""

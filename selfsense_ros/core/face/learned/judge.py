@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from selfsense_ros.core.arrays import Array, Mask
-from selfsense_ros.core.face.expressions import Expression
+from selfsense_ros.core.face.expressions import Expression, differ
 from selfsense_ros.core.face.learned import marks
 from selfsense_ros.core.face.learned.evidence import MIRROR, TWIN, Evidence
 from selfsense_ros.core.face.learned.imagination import Imagination
@@ -18,20 +18,20 @@ from selfsense_ros.core.face.learned.reader import Reader
 from selfsense_ros.core.face.learned.timing import Delay, Stopwatch
 from selfsense_ros.core.face.locator import locate
 from selfsense_ros.core.face.pictures import Place, cut, paste
-from selfsense_ros.core.face.results import Recognition, Verdict
+from selfsense_ros.core.face.results import SHOWN, Recognition, Verdict
 from selfsense_ros.core.face.settings import MirrorTestSettings
 from selfsense_ros.core.face.watcher import Glance
 from selfsense_ros.core.model import Model
 
-LEAST_EXPRESSIONS = 3
+LEAST_TO_OBJECT, LEAST_TO_ACCEPT = 3, 4
 PATIENCE = 8
 """After this many expressions a motor that shows nothing, as if broken, is not waited for."""
 SIDE_NEEDED = math.log(200)
-OPPOSED = -6.0
+OPPOSED = -7.0
 FOLLOWING = 0.75
 """The correlation above which a delay means something."""
+MOST_READ = 18
 CANDIDATES = 8
-CROP = (marks.SIDE, marks.SIDE)
 
 
 class LearnedJudge:
@@ -46,18 +46,18 @@ class LearnedJudge:
         imagined = [self._imagine(glance.pose) for glance in ends]
         sighting = locate([glance.image for glance in ends], imagined, self._face_share)
         change = expression.after.pose - expression.before.pose
-        if sighting.anything_moved:
+        if sighting.anything_moved or differ(expression.glances[0], expression.before):
             self._weigh(expression, change, sighting.place.scaled(self._read_share))
         elif self._evidence.is_telling(change):
             self._forget()
 
         self._verdict, reason = self._conclude()
-        face = cv2.resize(imagined[1], CROP)
+        face = cv2.resize(imagined[1], SHOWN)
         result = Recognition(
             self._verdict,
             self._p_self(),
             reason,
-            seen=cut(expression.after.image, sighting.place, CROP),
+            seen=cut(expression.after.image, sighting.place, SHOWN),
             imagined=np.ascontiguousarray(face[..., :3]),
             figures={"evidence": self._evidence.stakes.max(), "delay_s": self._delay.seconds},
         )
@@ -90,22 +90,26 @@ class LearnedJudge:
         self._marked: deque[bool] = deque(maxlen=3)
 
     def _weigh(self, expression: Expression, change: Array, place: Place) -> None:
-        readings = np.stack([self._read(glance.image, place) for glance in expression.glances])
+        glances = expression.glances[:: -math.ceil(len(expression.glances) / MOST_READ)][::-1]
+        readings = np.stack([self._read(glance.image, place) for glance in glances])
         self._evidence.add(change, readings[-1] - self._read(expression.before.image, place))
-        self._delay = self._stopwatch.step(expression, readings)
+        self._delay = self._stopwatch.step(
+            expression, np.array([g.time_s for g in glances]), readings
+        )
         self._count += 1
 
     def _conclude(self) -> tuple[Verdict, str]:
         if not self._count:
             return "undecided", "Nothing in the picture moves when I do."
-        if self._count < LEAST_EXPRESSIONS:
+        if self._count < LEAST_TO_OBJECT:
             return "undecided", "Something moves; I need more expressions."
         if objection := self._objection():
             return "other", objection
         evidence = self._evidence
         # A verdict is harder to reach than to keep, so that one misreading does not flicker it.
         keep = 0.5 if self._verdict in ("self", "twin") else 1.0
-        if evidence.stakes.max() < keep * evidence.needed or self._delay.correlation < FOLLOWING:
+        enough = self._count >= LEAST_TO_ACCEPT and evidence.stakes.max() >= keep * evidence.needed
+        if not enough or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
         if keep == 1 and self._count < PATIENCE and evidence.unconfirmed.any():
             return (
@@ -153,15 +157,12 @@ class LearnedJudge:
         self, result: Recognition, found: Mask, place: Place, glance: Glance
     ) -> Recognition:
         """A mark counts once the face is known to be mine, and has shown in two expressions."""
-        if result.verdict != "self":
+        if result.verdict != "self" or not self._marked[-1] or sum(self._marked) < 2:
             return result
-        marked = self._marked[-1] and sum(self._marked) >= 2
-        if not marked:
-            return replace(result, mark_mask=np.zeros(glance.size[::-1], np.uint8))
         mask = cv2.resize(paste(found, place, glance.image.shape), glance.size)
         return replace(
             result,
-            marked=True,
+            seen_mark=found,
             mark_mask=cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1],
             reason=f"{result.reason} There is a mark on my face.",
         )

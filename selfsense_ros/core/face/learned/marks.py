@@ -6,41 +6,65 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.face.learned.reader import LOGARITHMS
 from selfsense_ros.core.face.pictures import grey
+from selfsense_ros.core.face.results import SHOWN
 
-SIDE = 96
+SIDE = SHOWN[0]
 SLACK = np.ones((5, 5), np.uint8)
 """How far a feature may lie from where it was imagined."""
 CONTRASTS = np.array([[0.13, 0.13, 0.13], [0.8, 0, -0.8], [-0.5, 1, -0.5]], np.float32)
 """Brightness counts for less than colour, since light and shade change it."""
-THRESHOLD = 0.16
-SMALLEST, LARGEST = 0.0025, 0.08
+THRESHOLD, SAME_COLOUR = 0.16, 0.12
+BLUR_ALLOWANCE = 1.0
+"""An imagined feature is fainter than the real one, so the real one may overshoot it."""
+SMALLEST, LARGEST = 0.002, 0.08
 """Shares of the face's area."""
+THINNEST_PX = 4
+SKIN_SHARE = 0.08
+"""Skin is any colour that makes up this much of the face."""
 
 
 def find_marks(seen: Image, imagined: Array) -> Mask:
     """Both are crops of `SIDE` pixels; `imagined` has the head's mask as its fourth channel."""
     imagined = _aligned(imagined, seen)
     head = imagined[..., 3] > 200
-    actual, expected = (
-        cv2.LUT(np.ascontiguousarray(f[..., :3]), LOGARITHMS) for f in (seen, imagined)
-    )
-    actual, expected = cv2.transform(actual, CONTRASTS), cv2.transform(expected, CONTRASTS)
+    marks = np.zeros(head.shape, np.uint8)
     if not head.any():
-        return np.zeros(head.shape, np.uint8)
+        return marks
+    actual, expected = _contrasts(seen), _contrasts(imagined)
     actual -= _lighting(actual - expected, head)
-    excess = np.maximum(actual - cv2.dilate(expected, SLACK), cv2.erode(expected, SLACK) - actual)
-    odd = np.linalg.norm(np.maximum(excess, 0), axis=2) > THRESHOLD
-    inside = cv2.erode(head.astype(np.uint8), SLACK, borderValue=0).astype(bool)
-    solid = cv2.morphologyEx(odd.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    low, high = cv2.erode(expected, SLACK), cv2.dilate(expected, SLACK)
+    excess = np.maximum(actual - high, low - actual)
+    odd = _size(np.maximum(excess, 0)) > THRESHOLD
+    very_odd = _size(np.maximum(excess - BLUR_ALLOWANCE * (high - low), 0)) > THRESHOLD
+    near_head = cv2.blur(head.astype(np.float32), (SIDE // 4, SIDE // 4)) > 0.1
 
-    count, labels = cv2.connectedComponents(solid)
-    areas = np.bincount(labels.ravel(), minlength=count)
-    # A patch that spills over the head's edge is another background, not a mark.
-    within = np.bincount(labels[inside], minlength=count)
-    marks = (within >= 0.7 * areas) & (areas >= SMALLEST * head.sum())
-    marks &= areas <= LARGEST * head.sum()
-    marks[0] = False
-    return marks[labels].astype(np.uint8) * 255
+    solid = cv2.morphologyEx(odd.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
+    shares = boxes[:, cv2.CC_STAT_AREA] / head.sum()
+    sure = np.bincount(labels[very_odd & near_head], minlength=count) / head.sum()
+    thick = np.minimum(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= THINNEST_PX
+    for label in np.flatnonzero(thick & (sure >= SMALLEST) & (shares <= LARGEST)):
+        patch = (labels == label).astype(np.uint8)
+        if label and _lies_on_skin(patch, actual, expected, head):
+            marks[patch > 0] = 255
+    return marks
+
+
+def _lies_on_skin(patch: Mask, actual: Array, expected: Array, head: Array) -> bool:
+    """A new background is odd too, but skin neither belongs there nor surrounds it."""
+    beneath = np.median(expected[patch > 0], axis=0)
+    ring = cv2.dilate(patch, SLACK, iterations=2) > cv2.dilate(patch, SLACK)
+    is_skin = np.mean(_size(expected[head] - beneath) < SAME_COLOUR) >= SKIN_SHARE
+    gaps = np.minimum(_size(actual[ring] - beneath), _size(actual[ring] - expected[ring]))
+    return bool(is_skin and np.mean(gaps < THRESHOLD) >= 0.6)
+
+
+def _contrasts(face: Array) -> Array:
+    return cv2.transform(cv2.LUT(np.ascontiguousarray(face[..., :3]), LOGARITHMS), CONTRASTS)
+
+
+def _size(colours: Array) -> Array:
+    return np.sqrt(np.square(colours) @ np.ones(3, np.float32))
 
 
 def _aligned(imagined: Array, seen: Image) -> Array:

@@ -10,7 +10,7 @@ from selfsense_ros.core.face.expressions import Expression
 
 RESPONSES_S = np.arange(-0.3, 1.2, 0.02)
 DELAYS_S = np.r_[np.arange(-0.8, 1.0, 0.025), np.arange(1.0, 6.0, 0.1)]
-KEPT_EXPRESSIONS = 5
+KEPT_EXPRESSIONS = 6
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Stopwatch:
         self._responses_s, self._weights = responses_s, weights
         self._recent: deque[tuple[Array, Array]] = deque(maxlen=KEPT_EXPRESSIONS)
 
-    def step(self, expression: Expression, readings: Array) -> Delay:
-        """`readings` is (glances, 2, motors). The better of the two views counts."""
-        self._recent.append((np.array([g.time_s for g in expression.glances]), readings))
+    def step(self, expression: Expression, read_s: Array, readings: Array) -> Delay:
+        """`readings` is (times, 2, motors). The better of the two views counts."""
+        self._recent.append((read_s, readings))
         read_s, readings = (np.concatenate(part) for part in zip(*self._recent, strict=True))
         shared, own = np.zeros((len(DELAYS_S), 2)), np.zeros(len(DELAYS_S))
         for motor, weight in enumerate(self._weights):

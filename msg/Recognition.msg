@@ -1,0 +1,13 @@
+# Whether the face in view is the robot's own. It is judged anew after each expression.
+
+string SELF=self
+string TWIN=twin
+string OTHER=other
+string UNDECIDED=undecided
+
+std_msgs/Header header  # The image's.
+string verdict          # One of the four above.
+float64 p_self          # The confidence in `self`, from 0 to 1.
+uint32 expressions      # How many it took to reach the verdict; so far, while undecided.
+string reason
+bool marked             # There is a mark on the face; `mark_mask` shows where.

@@ -1,0 +1,68 @@
+"""The face demo: learn in a mirror, find a mark, then meet a twin, a mimic and a stranger."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from rclpy.parameter import Parameter
+
+from selfsense_ros.cli.progress import print_facts, progress_bars
+from selfsense_ros.core.face.results import Recognition
+from selfsense_ros.io.config import read_yaml
+from selfsense_ros.io.resources import share_path
+from selfsense_ros.nodes import graph
+from selfsense_ros.nodes.composition import Composition
+from selfsense_ros.report.facts import model_facts
+from selfsense_ros.report.mirror import MirrorReport
+
+BABBLING_S = 270.0
+EXPRESSIONS_PER_ACT = 8
+ACTS: dict[str, dict[str, Any]] = {
+    "Before the mirror": {"partner": "mirror"},
+    "A mark is put on its face": {"marked": True},
+    "The mirror is swapped for a stranger": {"partner": "stranger", "marked": False},
+    "Then for a twin with the same commands": {"partner": "twin"},
+    "Then for a mimic, one expression late": {"partner": "mimic"},
+}
+
+
+def run(folder: Path, seed: int) -> None:
+    report = MirrorReport()
+    with Composition(_graph(folder / "face.model", seed)) as live:
+        with progress_bars() as progress:
+            model = live.learn("self_recognition", BABBLING_S, progress)
+        print_facts(model_facts(model))
+        acts = {title: _act(live, title, changes, report) for title, changes in ACTS.items()}
+        conclusion = live.nodes["self_recognition"].test.conclusion
+    sections = {"What stood before the robot": acts, "Model": model_facts(model)}
+    report.write(folder / "report.html", "Live demo on the simulated face", conclusion, sections)
+
+
+def _graph(model_path: Path, seed: int) -> graph.Graph:
+    servos = read_yaml(share_path("config") / "face.yaml")["babbler"]["ros__parameters"]
+    nodes = (
+        graph.SIMULATOR.having(scene="face", seed=seed, fps=10.0),
+        graph.BABBLER.having(
+            strategy="expressions", autostart=True, joints_measured=False, seed=seed, **servos
+        ),
+        graph.SELF_RECOGNITION.having(learn_after_s=BABBLING_S, save_to=str(model_path)),
+    )
+    return graph.with_parameters(nodes, use_sim_time=True, silence_s=60.0)
+
+
+def _act(live: Composition, title: str, changes: dict[str, Any], report: MirrorReport) -> str:
+    """Change the scene and print each verdict. The test is not told."""
+    click.echo(f"\n{title}:")
+    live.nodes["simulator"].set_parameters([Parameter(n, value=v) for n, v in changes.items()])
+    test = live.nodes["self_recognition"].test
+    for _ in range(EXPRESSIONS_PER_ACT):
+        result = _next_result(live, test)
+        report.add(result)
+        click.echo(f"  {result.verdict:<9} {result.p_self:7.2%}  {result.reason}")
+    return f"{result.verdict}{', marked' * result.marked}"
+
+
+def _next_result(live: Composition, test: Any) -> Recognition:
+    stamp_ns = test.conclusion.stamp_ns
+    live.spin_until(lambda: test.conclusion.stamp_ns > stamp_ns)
+    return test.conclusion
