@@ -17,7 +17,7 @@ from selfsense_ros.nodes.environment import configure_dds
 from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE, Graph, remapped, ros_arguments
 from selfsense_ros.nodes.inputs import qos_profile
 from selfsense_ros.nodes.learner import Learner
-from selfsense_ros.nodes.process import spin_until
+from selfsense_ros.nodes.spinning import spin_until
 from selfsense_ros.nodes.topics import Topic
 
 LISTENER_DEPTH = 50

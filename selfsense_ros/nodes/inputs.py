@@ -9,6 +9,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CompressedImage
 
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.nodes.spinning import take
 from selfsense_ros.nodes.topics import Topic
 
 try:
@@ -87,14 +88,12 @@ class Input:
         )
 
     def _take(self, message: Any) -> None:
-        """The executor takes one message a topic in each round, which starves the fast topics."""
+        """One message a topic in each round would starve the fast topics."""
         self._deliver(message)
         for _ in range(self._batch):
-            with self._subscription.handle:
-                taken = self._subscription.handle.take_message(self._type, False)
-            if taken is None:
+            if (message := take(self._subscription)) is None:
                 break
-            self._deliver(taken[0])
+            self._deliver(message)
 
     def _deliver(self, message: Any) -> None:
         self.received += 1

@@ -10,7 +10,6 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.environment import configure_dds, limit_threads, remove_dead_segments
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-WAKE_S = 0.1
 
 
 def main(module: str) -> None:
@@ -29,15 +28,12 @@ def main(module: str) -> None:
             signal.signal(number, signal.SIG_IGN)
 
 
-def spin_until(executor: Any, done: Callable[[], bool]) -> None:
-    while not done():
-        executor.spin_once(timeout_sec=WAKE_S)
-
-
 def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
+
+    from selfsense_ros.nodes.spinning import spin_until
 
     configure_dds(any(topic.is_image for topic in node_class.gives))
     remove_dead_segments()
