@@ -113,7 +113,7 @@ def _try_out(model: Model) -> None:
     if model.kind == "face":
         from selfsense_ros.core.face.mirror_test import MirrorTest
 
-        MirrorTest(model)
+        MirrorTest(model).next_positions(np.random.default_rng(0))
         return
     samples: list[Sample] = []
     for step in range(1, 4):

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import jinja2
@@ -49,15 +50,9 @@ class Report:
         """`sections` are tables of facts by heading; `notes` qualify the result."""
         chart = self._timeline.chart(threshold)
         _, poster = cv2.imencode(".jpg", self._video.strip(self._poster))
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        templates.filters["clock"] = clock
-        page = templates.get_template("report.html").render(
+        write_page(
+            path,
+            "report.html",
             title=title,
             chart=chart,
             surprises=self.surprises,
@@ -67,9 +62,22 @@ class Report:
             video=base64.b64encode(self._video.finish()).decode(),
             poster=base64.b64encode(poster.tobytes()).decode(),
         )
-        # A file name need not be valid Unicode.
-        path.write_text(page, encoding="utf-8", errors="replace")
         return chart
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    """Templates extend layout.html, which takes `title`, `sections` and `notes`."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["clock"] = clock
+    page = templates.get_template(template).render(values)
+    # A file name need not be valid Unicode.
+    path.write_text(page, encoding="utf-8", errors="replace")
 
 
 def clock(time_s: float, decimals: int = 1) -> str:
