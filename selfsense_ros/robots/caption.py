@@ -8,7 +8,7 @@ from sensor_msgs.msg import Image
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.topics import AGENCY, Topic
+from selfsense_ros.nodes.topics import AGENCY, RECOGNITION, Topic
 
 CAPTION = Topic("caption/image", Image, "The latest verdict, in words.", compressible=False)
 WIDTH, HEIGHT = 480, 96
@@ -26,12 +26,13 @@ def draw_caption(verdict: str, detail: str, colour: tuple[int, int, int]) -> Arr
 class CaptionNode(SelfsenseNode):
     """Draws verdicts as a picture for rviz, which cannot show their messages."""
 
-    takes = (AGENCY,)
+    takes = (AGENCY, RECOGNITION)
     gives = (CAPTION,)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("caption", **options)
         self.subscribe(AGENCY, self._take_agency, required=False)
+        self.subscribe(RECOGNITION, self._take_recognition, required=False)
 
     def _take_agency(self, message: Any) -> None:
         score = f"score {message.external_score:.2f}, p(external) {message.p_external:.2f}"
@@ -41,6 +42,11 @@ class CaptionNode(SelfsenseNode):
             self._show(message, "something else moves", score, RED)
         else:
             self._show(message, "only me", score, GREEN)
+
+    def _take_recognition(self, message: Any) -> None:
+        colour = {message.SELF: GREEN, message.UNDECIDED: GREY}.get(message.verdict, RED)
+        verdict = f"{message.verdict}, p(self) {message.p_self:.2f}"
+        self._show(message, verdict, message.reason, colour)
 
     def _show(self, message: Any, verdict: str, detail: str, colour: tuple[int, int, int]) -> None:
         self.publish_image(CAPTION, message.header, lambda: draw_caption(verdict, detail, colour))

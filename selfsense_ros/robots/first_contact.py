@@ -19,7 +19,7 @@ from selfsense_ros.nodes.babbler import BabblerNode, BabblerSettings
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.environment import configure_dds
 from selfsense_ros.nodes.parameters import foreign_names, read_settings
-from selfsense_ros.nodes.process import spin_until
+from selfsense_ros.nodes.spinning import spin_until
 from selfsense_ros.nodes.topics import Topic
 from selfsense_ros.robots.inspection import Finding, Inspection
 from selfsense_ros.robots.parameter_files import read_parameters

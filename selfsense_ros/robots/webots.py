@@ -13,10 +13,9 @@ from rosgraph_msgs.msg import Clock
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io import messages
 from selfsense_ros.nodes.graph import NAMESPACE
-from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, JOINT_TRAJECTORY, MODEL, Topic
+from selfsense_ros.nodes.topics import CLOCK, IMAGE, JOINT_STATES, JOINT_TRAJECTORY, MODEL
 from selfsense_ros.robots.adapter import Adapter
 
-CLOCK = Topic("/clock", Clock, "Simulated time.", depth=1)
 NS_PER_MS = 1_000_000
 CALLBACKS_PER_STEP = 3
 VISIT_EVERY_S, VISIT_S, VISIT_M = 14.0, 7.0, 3.0

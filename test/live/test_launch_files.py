@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import re
+import signal
 import subprocess
 
 import numpy as np
@@ -101,7 +103,9 @@ def test_real_nao(live, pytestconfig):
 
 
 def test_built_in_face(live):
-    live.launch("face")
+    live.launch("face", rviz=True)
+    captions = live.collect(Image, "caption/image")
+    live.wait(lambda: captions, "a caption")
     assert_moves(live, "gaze")
     assert_face_node_hears(live, "/selfsense/image", "/selfsense/joint_states")
 
@@ -174,6 +178,28 @@ def test_replay_loops_and_keeps_recorded_commands_from_the_robot(live, tmp_path)
         if kind.endswith("JointTrajectory") and live.node.count_publishers(name)
     ]
     assert played == ["/selfsense/replay/joint_trajectory"]
+
+
+@needs_ros2
+def test_a_killed_babbler_comes_back_and_waits_to_be_started(tmp_path):
+    with Launch(tmp_path, by_ros2=True) as live:
+        live.hardware("trajectories", "nao")
+        topics = {"image": hardware.CAMERA, "command": hardware.TRAJECTORIES}
+        live.launch("robot", host="robot", params_file=str(CONFIG / "robot.yaml"), **topics)
+        (pid,) = re.findall(r"process started with pid \[(\d+)\]", live.log("launch"))
+        os.kill(int(pid), signal.SIGKILL)
+        live.wait(lambda: live.log("launch").count("stopped: not started") == 2, "its return")
+
+
+@needs_ros2
+def test_a_node_that_refuses_its_parameters_ends_the_launch(tmp_path):
+    params = tmp_path / "params.yaml"
+    params.write_text("babbler: {ros__parameters: {joints: {elbow: {low: 1, high: 0}}}}")
+    with Launch(tmp_path, by_ros2=True) as live:
+        values = {"image": "camera", "command": "arm", "host": "robot", "params_file": params}
+        live.run("launch", *launch_command("robot", **values))
+        live.ended("launch")
+        assert live.log("launch").count("swap them") == 1
 
 
 @needs_ros2

@@ -6,9 +6,17 @@ import sys
 import time
 from pathlib import Path
 
+signals = []
+
+
+def note(number, frame):
+    """Ctrl-C arrives twice: from the terminal, and from `launch`."""
+    signals.append(number)
+    signal.signal(number, signal.SIG_IGN)
+
+
 if __name__ == "__main__":
-    signals = []
-    signal.signal(signal.SIGINT, lambda *_: signals.append(True))
+    signal.signal(signal.SIGINT, note)
     sys.path[0] = str(Path(__file__).parents[2])
     name = sys.argv.pop(1)
     print(name, *sys.argv[1:], flush=True)
