@@ -1,5 +1,6 @@
 """The one place that knows which body methods exist. Each is imported only when asked for."""
 
+import importlib
 from dataclasses import replace
 
 from selfsense_ros.core.body.aspect import check_same_shape
@@ -17,16 +18,12 @@ def learn_body(
     settings: BodyLearningSettings = BodyLearningSettings(),
     progress: Progress = silent,
 ) -> Model:
-    if settings.method == "paper":
-        from selfsense_ros.core.body.paper.learning import learn
-    else:
-        from selfsense_ros.core.body.learned.learning import learn
-
     progress("Finding the lag", 0.0)
     lesson = experience.lesson()
     check_body_in_view(lesson)
     progress("Finding the lag", 1.0)
-    model = learn(lesson, settings, progress)
+    method = importlib.import_module(f"{__package__}.{settings.method}.learning")
+    model: Model = method.learn(lesson, settings, progress)
     return replace(model, settings={**settings.model_dump(), **model.settings})
 
 
@@ -37,8 +34,9 @@ def open_predictor(model: Model) -> Predictor:
 
         return PaperPredictor(model)
     from selfsense_ros.core.body.learned.predictor import LearnedPredictor
+    from selfsense_ros.core.body.learned.self_model import SelfModel
 
-    return LearnedPredictor(model)
+    return LearnedPredictor(SelfModel.stored_in(model))
 
 
 def open_attenuator(model: Model) -> Attenuator:

@@ -1,0 +1,1 @@
+"""The `learned` method: a self-model from nothing but video and joint positions."""

@@ -1,0 +1,71 @@
+"""Draws what was seen at the working size onto the camera's own pixels."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.pixels import above, grow
+from selfsense_ros.core.body.learned.scene_memory import DETAIL, inpainted
+from selfsense_ros.core.body.learned.watcher import Sight
+
+
+def enlarged_mask(chance: Array, size: tuple[int, int]) -> Mask:
+    """Where a uint8 chance is over a half, with a smooth outline. Only its box is resampled."""
+    mask = np.zeros(size[::-1], np.uint8)
+    if box := _Box.round(above(chance, 127), size):
+        mask[box.large] = above(cv2.resize(chance[box.small(1)], box.size), 127)
+    return mask
+
+
+def hidden(sight: Sight) -> Mask:
+    """The body with a rim, as its outline blends into what is behind it."""
+    return grow(above(sight.body_chance, 100), 1)
+
+
+def enhanced(sight: Sight, image: Image) -> Image:
+    result, cover = image.copy(), hidden(sight)
+    if box := _Box.round(cover, image.shape[1::-1]):
+        scene = sight.scene
+        if cv2.countNonZero(cover & sight.glimpse.unseen):
+            scene = inpainted(scene, sight.glimpse.unseen, sight.glimpse.picture, cover)
+        cv2.copyTo(
+            cv2.resize(scene[box.small(DETAIL)], box.size),
+            above(cv2.resize(cover[box.small(1)], box.size), 127),
+            result[box.large],
+        )
+    return result
+
+
+def ages(sight: Sight, size: tuple[int, int]) -> Array:
+    age_s = np.where(sight.glimpse.unseen, np.float32(np.inf), sight.age_s)
+    age_s[hidden(sight) == 0] = 0
+    return cv2.resize(age_s, size, interpolation=cv2.INTER_NEAREST)
+
+
+@dataclass(frozen=True, slots=True)
+class _Box:
+    """One rectangle, at the working size and at the camera's."""
+
+    corners: tuple[int, int, int, int]
+    large: tuple[slice, slice]
+    size: tuple[int, int]
+
+    @classmethod
+    def round(cls, mask: Mask, size: tuple[int, int]) -> "_Box | None":
+        x, y, width, height = cv2.boundingRect(mask)
+        if not width:
+            return None
+        left, top = max(x - 1, 0), max(y - 1, 0)
+        right, bottom = min(x + width + 1, mask.shape[1]), min(y + height + 1, mask.shape[0])
+        across, down = size[0] / mask.shape[1], size[1] / mask.shape[0]
+        columns = slice(math.floor(left * across), math.ceil(right * across - 1e-6))
+        lines = slice(math.floor(top * down), math.ceil(bottom * down - 1e-6))
+        extent = columns.stop - columns.start, lines.stop - lines.start
+        return cls((left, top, right, bottom), (lines, columns), extent)
+
+    def small(self, zoom: int) -> tuple[slice, slice]:
+        left, top, right, bottom = self.corners
+        return slice(zoom * top, zoom * bottom), slice(zoom * left, zoom * right)

@@ -1,0 +1,49 @@
+"""How far a pose is from those that were learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfsense_ros.core.arrays import Array
+
+MAX_POSES = 600
+PAST_RANGE = 0.3
+"""A joint may go this share of its learned range past either end."""
+LEAST_ALLOWANCE = 0.5
+"""In standard deviations of the liveliest joints."""
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    scale: Array
+    poses: Array
+    """Some learned poses, times `scale`."""
+    low: Array
+    high: Array
+    slack: Array
+    """The learned range of each joint, and how far past it is too far."""
+    allowance: Array
+    """(1,): the distance to the nearest of them at which a pose is too far."""
+
+    @classmethod
+    def of(cls, poses: Array, held_aside: Array, scale: Array) -> "Familiarity":
+        standard = poses * scale
+        learned = np.delete(standard, held_aside, axis=0)[::3]
+        nearest = [np.linalg.norm(learned - pose, axis=1).min() for pose in standard[held_aside]]
+        slack = np.maximum(PAST_RANGE * np.ptp(standard, axis=0), 2 * LEAST_ALLOWANCE)
+        return cls(
+            scale,
+            standard[:: len(poses) // MAX_POSES + 1].astype(np.float32),
+            standard.min(axis=0),
+            standard.max(axis=0),
+            slack,
+            np.array([2 * max(np.quantile(nearest, 0.95), LEAST_ALLOWANCE)]),
+        )
+
+    def uncertainty(self, pose: Array) -> float:
+        """Above 1, the pose is too far to judge."""
+        standard = (pose * self.scale).astype(np.float32)
+        offsets = self.poses - standard
+        nearest = np.sqrt(np.einsum("nj,nj->n", offsets, offsets).min())
+        outside = np.maximum(self.low - standard, standard - self.high) / self.slack
+        return float(max(nearest / self.allowance[0], outside.max()))

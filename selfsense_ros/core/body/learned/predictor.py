@@ -1,0 +1,25 @@
+"""The learned forward model."""
+
+from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.learned.body_picture import BodyPainter
+from selfsense_ros.core.body.learned.motion_map import MotionMap
+from selfsense_ros.core.body.learned.self_model import SelfModel
+from selfsense_ros.core.body.results import Expectation
+
+
+class LearnedPredictor:
+    def __init__(self, model: SelfModel) -> None:
+        self._model = model
+        self._painter = BodyPainter(model.body_map, model.size)
+        self._motion = MotionMap(model.body_map, model.camera)
+
+    def expect(self, pose: Array, movement: Array) -> Expectation:
+        return Expectation(
+            self.expected_grids(pose[None], movement[None])[0],
+            *self._painter.paint(pose),
+            self._model.familiarity.uncertainty(pose),
+            self._model.camera.rotation(pose),
+        )
+
+    def expected_grids(self, poses: Array, movements: Array) -> Array:
+        return self._motion.grids(poses, movements, self._model.motion_weights)

@@ -1,0 +1,218 @@
+"""Training examples for the refiner: real moments, with things staged that babbling never shows.
+
+What really moved is the robot's own doing, shadows and all. Only what is staged is external, so
+those labels are exact.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.body.learned.backdrop import Backdrop
+from selfsense_ros.core.body.learned.flow import grey, translation, warp
+from selfsense_ros.core.body.learned.pixels import above, brighten, difference, grow
+from selfsense_ros.core.body.learned.props import SIDE, Props, moved, overlaid
+from selfsense_ros.core.body.learned.refiner import Glimpse
+from selfsense_ros.core.body.lesson import Lesson
+
+
+@dataclass(frozen=True)
+class Material:
+    """A lesson with all that has been worked out for each of its frames."""
+
+    lesson: Lesson
+    backdrop: Backdrop
+    body: Array
+    expected: Array
+    looks: Array
+
+
+@dataclass
+class Moment:
+    """A crop of two frames. Each pair is (now, before)."""
+
+    pictures: list[Image]
+    bodies: list[Array]
+    room: Image
+    expected: Array
+    look: Image
+    external: Array
+    doubtful: Array
+    """Where it can't be said whether motion is external."""
+
+
+class Rehearsal:
+    def __init__(self, material: Material, rows: Array, random: np.random.Generator) -> None:
+        self._material, self._random = material, random
+        self._rows = rows[material.lesson.intervals_s[rows] > 0]
+        self._props = Props(np.array([material.backdrop.behind(row) for row in rows[::20]]), random)
+        self._noise = random.normal(0, 1, (4 * SIDE, SIDE, 3)).astype(np.float32)
+
+    def example(self) -> tuple[Glimpse, Array, Array, Array]:
+        """A glimpse; then its body, its external motion, and where that is in doubt."""
+        moment = self._moment(on_body=self._chance(0.75))
+        if self._chance(0.55):
+            self._redecorate(moment)
+        memory, unseen = self._remember(moment)
+        if self._chance(0.15):
+            self._cast_shadow(moment)
+        if self._chance(0.55):
+            self._send_visitor(moment)
+        return (
+            self._film(moment, memory, unseen),
+            moment.bodies[0],
+            moment.external,
+            moment.doubtful,
+        )
+
+    def _chance(self, share: float) -> bool:
+        return self._random.random() < share
+
+    def _moment(self, on_body: bool) -> Moment:
+        material, random = self._material, self._random
+        lesson, backdrop = material.lesson, material.backdrop
+        row = self._rows[random.integers(len(self._rows))]
+        other = row - 1
+        while lesson.intervals_s[other] > 0 and self._chance(0.25):
+            other -= 1
+        if self._chance(0.12):
+            other = row
+        if self._chance(0.5):
+            row, other = other, row
+
+        centre = random.uniform(0, backdrop.size)
+        if on_body and (spots := cv2.findNonZero(material.body[row, ::4, ::4])) is not None:
+            centre = 4 * spots[random.integers(len(spots))].ravel() + random.uniform(-24, 24, 2)
+        corner = np.clip(centre - SIDE / 2, 0, np.subtract(backdrop.size, SIDE).clip(0)).round()
+        crop, size = translation(*corner), (SIDE, SIDE)
+        earlier = np.linalg.solve(backdrop.places[other], backdrop.places[row]) @ crop
+        slip = random.normal(0, random.choice([0.3, 1.0, 2.0]), 2)
+        coarse = np.diag([0.5, 0.5, 1]) @ translation(*(corner - 0.5 + slip))
+        gains = backdrop.gains
+        before = brighten(warp(lesson.images[other], earlier, size), gains[row] / gains[other])
+        return Moment(
+            pictures=[warp(lesson.images[row], crop, size), before],
+            bodies=[
+                warp(material.body[row], crop, size),
+                warp(material.body[other], earlier, size),
+            ],
+            room=brighten(warp(backdrop.rooms[row], backdrop.places[row] @ crop, size), gains[row]),
+            expected=warp(material.expected[row], coarse, size),
+            look=warp(material.looks[row], coarse, size),
+            external=np.zeros(size, np.uint8),
+            doubtful=np.zeros(size, np.uint8),
+        )
+
+    def _redecorate(self, moment: Moment) -> None:
+        """Another room behind the body, with the real shadows and noise carried over to it."""
+        room = self._props.wallpaper()
+        if self._chance(0.4):
+            room = overlaid(moment.room, self._props.coat(), self._placed(self._props.shape(), 24))
+        change = cv2.subtract(room, moment.room, dtype=cv2.CV_32F)
+        lit = grey(moment.room) + np.float32(8)
+        for time, (picture, body) in enumerate(zip(moment.pictures, moment.bodies, strict=True)):
+            light = np.minimum((grey(picture) + np.float32(8)) / lit, 1.05) * (
+                ~body / np.float32(255)
+            )
+            moment.pictures[time] = cv2.add(
+                picture, change * cv2.merge([light] * 3), dtype=cv2.CV_8U
+            )
+        moment.room = room
+
+    def _remember(self, moment: Moment) -> tuple[Image, Array]:
+        """A scene memory with the faults that a real one has."""
+        memory, unseen = moment.room, np.zeros((SIDE, SIDE), np.uint8)
+        if self._chance(0.5):
+            clear = ~grow(above(moment.bodies[1], 60), 2)
+            memory = cv2.copyTo(moment.pictures[1], clear, memory.copy())
+        if self._chance(0.3):
+            memory = overlaid(memory, self._props.coat(), self._placed(self._props.shape(), 24))
+        if self._chance(0.06):
+            memory = self._props.wallpaper()
+        if self._chance(0.1):
+            absorbed = cv2.min(self._placed(self._props.shape(), 16), moment.bodies[1])
+            memory = overlaid(memory, moment.pictures[1], absorbed)
+        if self._chance(0.08):
+            unseen[:] = 255
+        elif self._chance(0.2):
+            unseen = grow(above(self._placed(moment.bodies[1], self._random.choice([0, 8])), 60), 2)
+        return memory, unseen
+
+    def _cast_shadow(self, moment: Moment) -> None:
+        """The body's shadow, as another lamp would throw it."""
+        offset, depth = self._random.uniform(-28, 28, 2), self._random.uniform(0.15, 0.55)
+        softness = int(self._random.choice([1, 2, 5, 9]))
+        for time, body in enumerate(moment.bodies):
+            shadow = cv2.min(cv2.blur(moved(body, offset), (softness, softness)), ~body)
+            picture = moment.pictures[time]
+            moment.pictures[time] = overlaid(picture, brighten(picture, 1 - depth), shadow)
+
+    def _send_visitor(self, moment: Moment) -> None:
+        random = self._random
+        speed = 0.0 if self._chance(0.1) else 0.3 * 30 ** random.random()
+        step = speed * np.array(cv2.polarToCart(np.ones(1), random.uniform(0, 6.3, 1))).ravel()
+        if self._chance(0.2):
+            twin = self._moment(on_body=True)
+            coats, covers = twin.pictures, twin.bodies
+            # A copy of the body that is nearly where the body should be teaches nothing.
+            if cv2.mean(moment.expected, covers[0])[0] > 90:
+                return
+        else:
+            coat, cover = self._props.coat(), self._props.shape()
+            if self._chance(0.15):
+                coat = self._moment(on_body=True).pictures[0]
+            place = random.uniform(-26, 26, 2)
+            coats = [coat, coat]
+            covers = [moved(cover, place), moved(cover, place)]
+        coats = [coats[0], moved(coats[1], step, cv2.BORDER_REPLICATE)]
+        covers = [covers[0], moved(covers[1], step)]
+        behind, plain = self._chance(0.5), moment.pictures[0]
+        for time in range(2):
+            if behind:
+                covers[time] = cv2.min(covers[time], ~moment.bodies[time])
+            moment.pictures[time] = overlaid(moment.pictures[time], coats[time], covers[time])
+            moment.bodies[time] = cv2.min(moment.bodies[time], ~covers[time])
+        moment.doubtful = grow(above(cv2.max(*covers), 30), 1)
+        if speed:
+            moment.external = covers[0] & above(difference(moment.pictures[0], plain), 12)
+            moment.doubtful &= ~above(moment.external, 127)
+
+    def _film(self, moment: Moment, memory: Image, unseen: Array) -> Glimpse:
+        """The camera's faults: noise, exposure, flicker, and frames that don't quite line up."""
+        random = self._random
+        (picture, before), body_before = moment.pictures, moment.bodies[1]
+        if self._chance(0.25):
+            memory = moved(memory, random.normal(0, 0.5, 2), cv2.BORDER_REPLICATE)
+            before = moved(before, random.normal(0, 0.2, 2), cv2.BORDER_REPLICATE)
+        if self._chance(0.3):
+            body_before = self._placed(body_before, 2)
+        if self._chance(0.25):
+            body_before = cv2.min(body_before, ~self._placed(self._props.shape(), 16))
+        if self._chance(0.15):
+            before, body_before = (
+                (picture, body_before * 0)
+                if not moment.doubtful.any()
+                else (before, moment.expected)
+            )
+        if self._chance(0.06):
+            bands = 1 + 0.15 * random.random() * np.sin(
+                np.arange(SIDE) / random.uniform(2, 12) + 6 * random.random()
+            )
+            picture = cv2.convertScaleAbs(picture * bands[:, None, None].astype(np.float32))
+        gain = np.exp(random.normal(0, 0.15))
+        top = random.integers(3 * SIDE)
+        noise = self._noise[top : top + SIDE]
+        return Glimpse(
+            cv2.addWeighted(picture, gain, noise, 3 * random.random() ** 3, 0, dtype=cv2.CV_8U),
+            brighten(before, gain * random.normal(1, 0.01)),
+            brighten(memory, gain * random.normal(1, 0.02)),
+            unseen,
+            body_before,
+            moment.expected,
+            moment.look,
+        )
+
+    def _placed(self, layer: Array, within: float) -> Array:
+        return moved(layer, self._random.uniform(-within, within, 2))

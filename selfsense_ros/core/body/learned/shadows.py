@@ -1,0 +1,71 @@
+"""What a shadow does to a colour: it darkens all three channels by about the same ratio."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+
+DARKEST = 0.25
+RATIO_BINS = 40
+CORE_WIDTH = 0.025
+
+
+@dataclass(frozen=True)
+class Darkening:
+    """Colours compared with the room's at the same pixels."""
+
+    ratio: Array
+    tint: Array
+    """Squared distance from the room's colour at that ratio, in `spread`s."""
+    spread: Array
+    """How far a real shadow's tint strays, in levels."""
+    brightness: Array
+    """The length of the room's colour."""
+
+    @classmethod
+    def between(cls, colours: Array, room: Array, noise: Array) -> "Darkening":
+        colours, room = colours.astype(np.float32), room.astype(np.float32) + 0.5
+        power = np.einsum("nc,nc->n", room, room)
+        ratio = np.einsum("nc,nc->n", colours, room) / power
+        off = colours - ratio[:, None] * room
+        brightness = np.sqrt(power)
+        spread = noise + 0.02 * np.abs(1 - ratio) * brightness
+        return cls(ratio, np.einsum("nc,nc->n", off, off) / spread**2, spread, brightness)
+
+    @property
+    def possible(self) -> Array:
+        return (self.tint < 9) & (self.ratio > DARKEST) & (self.ratio < 1)
+
+    def densities(self, core: Array) -> tuple[Array, Array]:
+        """Per cubic level, of a full shadow with the ratio `core`, and of one of any depth."""
+        width = CORE_WIDTH + self.spread / self.brightness / 2
+        full = np.exp(-0.5 * ((self.ratio - core) / width) ** 2) / (2.5 * width)
+        partial = 0.2 * ((self.ratio > DARKEST) & (self.ratio < 1))
+        across = np.exp(-0.5 * self.tint.clip(max=50)) / (6.3 * self.spread**2)
+        return full * across / self.brightness, partial * across / self.brightness
+
+
+def shadow_cores(shape: tuple[int, int], pixels: Array, ratios: Array) -> Array:
+    """For each pixel, the one ratio at which it is darkened again and again; 0 if there is none.
+
+    A body's shading changes as it turns. Its shadow on one surface always has the same depth.
+    """
+    slots = pixels * RATIO_BINS + (ratios * RATIO_BINS).astype(int)
+    counts = np.bincount(slots, minlength=shape[0] * shape[1] * RATIO_BINS).astype(np.float32)
+    counts = cv2.blur(counts.reshape(*shape, RATIO_BINS), (3, 3)).reshape(-1, RATIO_BINS)
+    peak, around = cv2.blur(counts, (3, 1)), cv2.blur(counts, (11, 1))
+    sharp = (peak > 2.2 * around + 0.1) & (np.arange(RATIO_BINS) < 0.88 * RATIO_BINS)
+    best = (peak * sharp).argmax(axis=1)
+    return (
+        np.where(sharp.any(axis=1), (best + 0.5) / RATIO_BINS, 0).reshape(shape).astype(np.float32)
+    )
+
+
+def shaded(picture: Image, room: Image) -> Mask:
+    """Where `picture` could be `room` in shadow: a quick test, for every frame."""
+    blue, green, red = cv2.split(cv2.divide(picture, room, scale=100))
+    least, most = cv2.min(cv2.min(blue, green), red), cv2.max(cv2.max(blue, green), red)
+    darker = cv2.inRange(most, 100 * DARKEST, 93)
+    return darker & cv2.compare(cv2.subtract(most, least), 16, cv2.CMP_LT)
