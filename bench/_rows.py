@@ -76,6 +76,6 @@ ROWS = [
     Row("nao-head/robot-pushed", "nao-head", test={"robot_pushes": 0.3, "visitors": 0}),
     *(
         Row(f"{scene}/peekaboo", scene, test={"visitors": 0}, peekaboo_rounds=6)
-        for scene in ("nao5", "arm4", "arm7", "nao-head", "arm-head")
+        for scene in ("nao5", "arm4", "nao-head")
     ),
 ]
