@@ -32,6 +32,12 @@ from selfsense_ros.nodes.topics import (
 REQUESTED_POSE = Topic("requested_pose", JointState, "A pose for the babbler to go to next.")
 TICK_S = 0.02
 LAST_COMMAND_WAIT = Duration(seconds=1)
+ONLOOKERS = ("forward_model", "rosbag2_recorder")
+
+
+def has_controller(node: SelfsenseNode, topic: str) -> bool:
+    readers = node.get_subscriptions_info_by_topic(topic)
+    return any(reader.node_name not in ONLOOKERS for reader in readers)
 
 
 class Joint(Settings):
@@ -120,9 +126,9 @@ class BabblerNode(SelfsenseNode):
         self._babbler.request(request.names, request.positions)
 
     def _start(self) -> str:
-        if not self.is_watched(JOINT_TRAJECTORY):
-            topic = self.resolve_topic_name(JOINT_TRAJECTORY.name)
-            raise SelfsenseError(f"nothing takes commands on {topic}; start the controller")
+        topic = self.resolve_topic_name(JOINT_TRAJECTORY.name)
+        if not has_controller(self, topic):
+            raise SelfsenseError(f"no controller takes {topic}; check the name, or start it")
         self._babbler.start(self.now_ns())
         return "babbling"
 

@@ -15,7 +15,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.progress import Progress
 from selfsense_ros.io import messages
 from selfsense_ros.io.topics import NOT_AN_INPUT
-from selfsense_ros.nodes.babbler import BabblerNode, BabblerSettings
+from selfsense_ros.nodes.babbler import BabblerNode, BabblerSettings, has_controller
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.environment import configure_dds
 from selfsense_ros.nodes.parameters import foreign_names, read_settings
@@ -84,7 +84,7 @@ class Listener(SelfsenseNode):
         names = [
             name
             for name, kinds in self.get_topic_names_and_types()
-            if messages.JOINT_TRAJECTORY in kinds and self.count_subscribers(name)
+            if messages.JOINT_TRAJECTORY in kinds and has_controller(self, name)
         ]
         listed = ", ".join(sorted(names)) or "none; start the controller, or only watch"
         if wanted is None or wanted in names:

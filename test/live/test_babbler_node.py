@@ -9,7 +9,7 @@ from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from selfsense_ros.io.messages import to_command
-from selfsense_ros.nodes.graph import BABBLER
+from selfsense_ros.nodes.graph import BABBLER, FORWARD_MODEL
 from selfsense_ros.robots.follower import Follower
 from support.live import LiveGraph
 
@@ -103,6 +103,12 @@ def test_it_goes_to_a_requested_pose(tmp_path):
         arm.babble()
         requests.publish(JointState(name=["elbow"], position=[0.25]))
         arm.wait(lambda: arm.commands[-1].positions[-1] == 0.25, "the requested pose")
+
+
+def test_it_does_not_start_while_only_the_forward_model_hears_its_commands(tmp_path):
+    with LiveGraph(tmp_path, [BABBLER.having(joints=JOINTS), FORWARD_MODEL]) as live:
+        live.wait_until_up()
+        assert "no controller takes" in live.call("babbler/start").message
 
 
 @pytest.mark.parametrize(
