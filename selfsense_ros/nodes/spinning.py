@@ -10,6 +10,7 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
 WAKE_S = 0.1
+POLL_S = 1.0
 
 
 def spin_until(executor: Any, done: Callable[[], bool]) -> None:
@@ -21,21 +22,24 @@ def spin_until(executor: Any, done: Callable[[], bool]) -> None:
     """
 
     @lru_cache(maxsize=1)
-    def wait_set_for(subscriptions: int, timers: int, services: int) -> Any:
+    def wait_set_for(subscriptions: int, timers: int, clients: int, services: int) -> Any:
         handle = executor.context.handle
-        return rclpy_implementation.WaitSet(subscriptions, 0, timers, 0, services, 0, handle)
+        return rclpy_implementation.WaitSet(subscriptions, 0, timers, clients, services, 0, handle)
 
     nodes, polled_s = executor.get_nodes(), time.monotonic()
     while not done():
         subscriptions = [each for node in nodes for each in node.subscriptions]
         timers = [each for node in nodes for each in node.timers]
+        clients = [each for node in nodes for each in node.clients]
         services = [each for node in nodes for each in node.services]
-        wait_set = wait_set_for(len(subscriptions), len(timers), len(services))
+        wait_set = wait_set_for(len(subscriptions), len(timers), len(clients), len(services))
         wait_set.clear_entities()
         for each in subscriptions:
             wait_set.add_subscription(each.handle)
         for each in timers:
             wait_set.add_timer(each.handle)
+        for each in clients:
+            wait_set.add_client(each.handle)
         for each in services:
             wait_set.add_service(each.handle)
         wait_set.wait(round(WAKE_S * 1e9))
@@ -49,7 +53,8 @@ def spin_until(executor: Any, done: Callable[[], bool]) -> None:
                 if each.is_ready():
                     each.handle.call_timer()
                     each.callback()
-        if wait_set.get_ready_entities("service") or time.monotonic() - polled_s > WAKE_S:
+        called = wait_set.get_ready_entities("service") or wait_set.get_ready_entities("client")
+        if called or time.monotonic() - polled_s > POLL_S:
             executor.spin_once(timeout_sec=0)
             polled_s = time.monotonic()
 
