@@ -124,6 +124,16 @@ def test_unrelated_clocks_pair_by_arrival_without_its_jitter():
     assert "receive time" in health["warning: unrelated clocks"]
 
 
+def test_a_simulator_that_stalls_between_joints_and_image_is_still_paired_by_stamp():
+    samples = []
+    for index in range(4):
+        stamp_s, received_s = 10 + index / 10, WALL_S + 5 * index
+        samples += [joints(stamp_s, received_s, a=index / 20), frame(stamp_s, received_s + 4)]
+    predictions, health = pair(samples)
+    assert first_joint(predictions) == pytest.approx([0, 0.05, 0.1, 0.15])
+    assert not warnings_in(health)
+
+
 def test_a_gap_is_never_one_frame_step():
     times_s = [10.0, 10.1, 10.2, 10.3, 15.3, 15.4]
     predictions, _ = pair([each for t in times_s for each in (joints(t, a=t / 20), frame(t))])

@@ -1,5 +1,7 @@
 """Tells a robot that sees its body from a camera that the joints merely carry about."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from scipy.optimize import nnls
@@ -38,7 +40,7 @@ def _steady_share(images: Array) -> float:
 def _some_joint_moves_a_part(lesson: Lesson) -> bool:
     rows = np.flatnonzero(lesson.intervals_s > 0)
     rows = rows[:: len(rows) // MAX_PAIRS + 1]
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(1)
     greys = (
         [cv2.cvtColor(lesson.images[row + back], cv2.COLOR_BGR2GRAY) for back in (-1, 0)]

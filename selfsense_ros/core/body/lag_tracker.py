@@ -13,16 +13,17 @@ from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.streams.clock import SECOND_NS, to_ns
 from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired, without_negligible_lead
 
-WINDOW_NS = 8 * SECOND_NS
+WINDOW_NS = 20 * SECOND_NS
 WINDOW_FRAMES = 120
 LEAST_MOTION = 0.2
 """In cells' worth of pixels, seen or expected: a frame with less says nothing of the lag."""
-SHORTEST_PAUSE, LONGEST_PAUSE = 3.0, 240.0
+SHORTEST_PAUSE, LONGEST_PAUSE = 2.0, 180.0
 """Between searches, in frames with motion."""
 NOTABLE_SKEW_NS = 150_000_000
 SAME_LAG_NS = 15_000_000
 NEAR_LAG_NS = 70_000_000
-FIT_FRAMES = 6, 60
+FAR_LAG_NS = 150_000_000
+FRESH_FRAMES = 50
 FRAMES_TO_CONFIRM, FRAMES_TO_CHALLENGE = 24, 40
 
 
@@ -36,7 +37,7 @@ class Bar:
     luck: float
     """The further correlation needed, over the root of the number of frames."""
     lead: float
-    """How far it must close the gap between the other's correlation and a perfect one."""
+    """The share of the way from the other's correlation to a perfect one that it must go."""
 
     def is_met_by(self, rival: Comparison) -> bool:
         return (
@@ -44,17 +45,19 @@ class Bar:
             and rival.t_statistic > self.t_statistic
             and rival.correlation > self.correlation + self.luck / rival.frames**0.5
             and 1 - rival.correlation < (1 - self.lead) * (1 - rival.holder_correlation)
-            and rival.missed < (1 - self.lead) * rival.holder_missed
+            and rival.missed < rival.holder_missed - self.lead / 4
         )
 
 
-PROPOSED = Bar(frames=3, t_statistic=1.5, correlation=0.1, luck=0.6, lead=0.1)
-NEAR = Bar(frames=12, t_statistic=3.5, correlation=0.1, luck=1.5, lead=0.05)
-FAR = Bar(frames=10, t_statistic=2.5, correlation=0.1, luck=2.0, lead=0.15)
+PROPOSED = Bar(frames=3, t_statistic=2.0, correlation=0.05, luck=0.7, lead=0.1)
+NEAR = Bar(frames=30, t_statistic=3.6, correlation=0.1, luck=1.5, lead=0.05)
+FAR = Bar(frames=8, t_statistic=2.5, correlation=0.2, luck=1.5, lead=0.15)
+REFINING = Bar(frames=14, t_statistic=2.0, correlation=0.1, luck=1.5, lead=0.02)
+"""In place of `NEAR` after a far change, which is only rough."""
 
 
 class LagTracker:
-    """Searches are frequent at the start, after a gap and when the fit collapses, and then rare.
+    """Searches are frequent at the start and after a gap, and then rare.
 
     Receive times only propose a lag. The picture alone decides.
     """
@@ -64,39 +67,33 @@ class LagTracker:
         self._predictor = predictor
         self._sightings: deque[Sighting] = deque(maxlen=WINDOW_FRAMES)
         self._skews_ns: deque[int] = deque(maxlen=15)
-        self._fits = np.zeros(len(FIT_FRAMES))
-        self._look_again()
+        self._pause = self._until_search = SHORTEST_PAUSE
+        self._settled = False
+        self._shift_ns = 0
+        self._near_bar = NEAR
 
     def restart(self) -> None:
         """The camera may have been restarted, with another lag."""
         self._sightings.clear()
         self._skews_ns.clear()
-        self._look_again()
+        self._pause = self._until_search = SHORTEST_PAUSE
+        self._settled = False
 
     def observe(self, paired: Paired[MotionGrid], expected: Array) -> None:
         grid = paired.item
-        expected_sum = float(expected.sum())
-        if max(expected_sum, float(grid.cells.sum())) < LEAST_MOTION:
+        if max(expected.sum(), grid.cells.sum()) < LEAST_MOTION:
             return
         roots = np.sqrt(grid.cells).ravel(), np.sqrt(expected).ravel()
         self._sightings.append(Sighting(paired.time_ns, to_ns(grid.interval_s), *roots))
         while self._sightings[0].time_ns < paired.time_ns - WINDOW_NS:
             self._sightings.popleft()
         self._skews_ns.append(paired.skew_ns)
-        if expected_sum > LEAST_MOTION:
-            fit = float(np.minimum(expected, grid.cells).sum()) / expected_sum
-            self._fits += (fit - self._fits) / FIT_FRAMES
-            if self._settled and self._fits[0] < self._fits[1] / 3:
-                self._look_again()
         self._until_search -= 1
         if self._until_search <= 0:
             self._search(paired)
-            self._pause = min(self._pause * (2 if self._settled else 1.15), LONGEST_PAUSE)
-            self._until_search = self._pause
-
-    def _look_again(self) -> None:
-        self._pause = self._until_search = SHORTEST_PAUSE
-        self._settled = False
+            is_fresh = len(self._sightings) < FRESH_FRAMES
+            growth = 2.5 if self._settled else 1.1 if is_fresh else 1.6
+            self._pause = self._until_search = min(self._pause * growth, LONGEST_PAUSE)
 
     def _search(self, paired: Paired[MotionGrid]) -> None:
         horizon_ns = paired.time_ns - self.lag_ns
@@ -113,26 +110,31 @@ class LagTracker:
         if min(abs(skew_ns), abs(proposed_ns - self.lag_ns)) > NOTABLE_SKEW_NS:
             rivals = compare(np.array([proposed_ns]), max(horizon_ns, paired.time_ns - proposed_ns))
             if rivals and PROPOSED.is_met_by(rivals[0]):
-                self._adopt(proposed_ns)
+                self._adopt(proposed_ns, NEAR)
                 return
 
-        shift_ns, step_ns = likeliest_shift(self._sightings)
-        self._settled = shift_ns == 0
+        earlier_shift_ns = self._shift_ns
+        self._shift_ns, step_ns = likeliest_shift(self._sightings)
         if len(self._sightings) < FAR.frames:
             return
-        lags_ns = self.lag_ns + shift_ns + np.arange(-1, 2) * max(step_ns // 2, 2 * SAME_LAG_NS)
+        self._settled = abs(self._shift_ns) < NEAR_LAG_NS
+        if not self._settled and abs(self._shift_ns - earlier_shift_ns) > NEAR_LAG_NS:
+            return
+        spacing_ns = max(step_ns // 2, 2 * SAME_LAG_NS)
+        lags_ns = self.lag_ns + self._shift_ns + np.arange(-1, 2) * spacing_ns
         if rivals := compare(lags_ns, horizon_ns):
             correlations = np.array([rival.correlation for rival in rivals])
             best_ns = _peak(lags_ns, correlations)
             distance_ns = abs(best_ns - self.lag_ns)
-            bar = NEAR if distance_ns < NEAR_LAG_NS else FAR
+            bar = self._near_bar if distance_ns < FAR_LAG_NS else FAR
             if distance_ns > SAME_LAG_NS and bar.is_met_by(rivals[correlations.argmax()]):
-                self._adopt(best_ns)
+                self._adopt(best_ns, REFINING if bar is FAR else NEAR)
 
-    def _adopt(self, lag_ns: int) -> None:
+    def _adopt(self, lag_ns: int, near_bar: Bar) -> None:
         if abs(lag_ns) <= MAX_LAG_NS:
             is_learned = abs(lag_ns - self._learned_ns) <= SAME_LAG_NS
             self.lag_ns = self._learned_ns if is_learned else without_negligible_lead(lag_ns)
+            self._near_bar = NEAR if is_learned else near_bar
             self.restart()
 
 

@@ -38,7 +38,7 @@ def fit_lag(motion: Array, movements_at: Callable[[int], Array]) -> LagFit:
     `movements_at(lag_ns)` gives (frames, joints), NaN where a joint is stale.
     """
     roots = np.sqrt(motion)
-    fits = [_rough_fits(roots, movements_at(lag_ns)) for lag_ns in COARSE_LAGS_NS]
+    fits = [_rough_fits(roots, movements_at(lag_ns)) for lag_ns in COARSE_LAGS_NS.tolist()]
     shares = np.array([shares for shares, _ in fits])
     # A typical wrong lag shows what chance explains. Few frames throw up higher peaks by luck.
     prominence = ((shares - np.median(shares, axis=0)) * (1, LOCAL_FIT_WEIGHT)).max(axis=1)

@@ -101,8 +101,8 @@ class Pairing(Generic[Item]):
         ):
             return None
         tracks = [self._track(source, frame) for source in sources]
-        skew_ns = _skew(frame, tracks)
-        related = frame.has_stamps and -MAX_LAG_NS - MAX_TRANSPORT_NS <= skew_ns <= MAX_LAG_NS
+        skew_ns, least_ns = _skews(frame, tracks)
+        related = frame.has_stamps and -MAX_LAG_NS - MAX_TRANSPORT_NS <= least_ns <= MAX_LAG_NS
         time_ns = frame.time_ns - (0 if related else self._steady(skew_ns))
         for source, track in zip(sources, tracks, strict=True):
             is_behind = track is source.track and track.end_ns < time_ns - lag_ns
@@ -116,7 +116,7 @@ class Pairing(Generic[Item]):
                 self._faults[Fault.UNRELATED_CLOCKS] += 1
         epoch = frame.loops + sum(self._loops_ahead.values())
         timeline = Timeline(tuple(tracks), joint_count)
-        return Paired(frame.item, time_ns, timeline, epoch, skew_ns if related else 0)
+        return Paired(frame.item, time_ns, timeline, epoch, least_ns if related else 0)
 
     def _epoch(self, source: JointSource, frame: _Waiting[Item]) -> int:
         key = int(source.track.columns[0])
@@ -140,12 +140,16 @@ class Pairing(Generic[Item]):
         return statistics.median_low([*self._skews_ns, skew_ns])
 
 
-def _skew(frame: _Waiting[Item], tracks: list[Track]) -> int:
-    """Goes by the joint state that arrived just before the frame."""
+def _skews(frame: _Waiting[Item], tracks: list[Track]) -> tuple[int, int]:
+    """By the joint state that arrived just before the frame: if its clock has run on since, and
+    the least that it may be, given that a simulator's or a paused bag's clock stands still."""
     nearest = []
     for track in tracks:
         arrivals_ns = track.received_ns[: track.length]
         row = max(int(arrivals_ns.searchsorted(frame.received_ns, "right")) - 1, 0)
         since_ns = frame.received_ns - int(arrivals_ns[row])
-        nearest.append((abs(since_ns), frame.time_ns - int(track.times_ns[row]) - since_ns))
-    return min(nearest, default=(0, 0))[1]
+        step_ns = int(track.times_ns[row] - track.times_ns[max(row - 1, 0)])
+        ahead_ns = frame.time_ns - int(track.times_ns[row])
+        least_ns = min(ahead_ns - since_ns, ahead_ns - min(since_ns, step_ns), key=abs)
+        nearest.append((abs(since_ns), ahead_ns - since_ns, least_ns))
+    return min(nearest, default=(0, 0, 0))[1:]

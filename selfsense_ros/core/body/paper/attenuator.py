@@ -19,7 +19,8 @@ EXTERNAL_SHARE = 0.25
 class PaperAttenuator:
     def __init__(self, model: Model) -> None:
         self._calibration = stored_calibration(model)
-        self._image = self._background = np.zeros((1, 1, 3), np.uint8)
+        self._image: Image = np.zeros((1, 1, 3), np.uint8)
+        self._background = self._image
         self._background_age_s: float | None = None
         self._expected = self._left = np.zeros(GRID_SHAPE, np.float32)
         self._error = 0.0
