@@ -117,16 +117,20 @@ def step_s(model: Model, scene: SceneSettings, size: tuple[int, int]) -> float:
     return (time.process_time() - start_s) / steps
 
 
-def print_table(rows: dict[str, Scores], columns: tuple[str, ...]) -> None:
+def row(title: str, scores: Scores, columns: tuple[str, ...]) -> str:
     def cell(name: str, values: list[float]) -> str:
         if not values:
             return "n/a"
         return f"{np.median(values):g}" if "median" in name else f"{sum(values)}/{len(values)}"
 
+    return f"| {title} | {' | '.join(cell(name, scores[name]) for name in columns)} |"
+
+
+def print_table(rows: dict[str, Scores], columns: tuple[str, ...]) -> None:
     print(f"\n| Method, head, camera, joints | {' | '.join(columns)} |")
     print("|---" * (len(columns) + 1) + "|")
     for title, scores in rows.items():
-        print(f"| {title} | {' | '.join(cell(name, scores[name]) for name in columns)} |")
+        print(row(title, scores, columns))
 
 
 @click.command()
@@ -144,10 +148,10 @@ def main(trials: int, paper_trials: int, first_seed: int, threads: int, cache: P
     jobs += [("paper", paper_trials, rig) for rig in PAPER_RIGS if paper_trials]
     for method, number, (face, camera, feedback) in jobs:
         title = f"`{method}`, {face}, {camera}, {feedback}"
-        click.echo(title, err=True)
         scene = SceneSettings(face=face, camera=camera, feedback=feedback, fps=FPS)
         model = learn(scene, method, threads, cache)
         rows[title] = score(model, scene, number, seeds)
+        click.echo(row(title, rows[title], COLUMNS), err=True)
         for name, values in rows[title].items() if method == "learned" else ():
             totals[f"**`learned`, {face}, all**"][name] += values
         if (face, camera, feedback) in PAPER_RIGS:
@@ -156,7 +160,7 @@ def main(trials: int, paper_trials: int, first_seed: int, threads: int, cache: P
             timings.append(f"| {title} | {learning} | {steps} |")
 
     print_table(totals | rows, COLUMNS)
-    print_table(totals | {title: row for title, row in rows.items() if "paper" in title}, DETAILS)
+    print_table(totals | {title: each for title, each in rows.items() if "paper" in title}, DETAILS)
     print(f"\nOne step over the second that an expression takes (target {STEP_TARGET}):\n")
     print(f"| | Learning | {' | '.join(f'{width}x{height}' for width, height in SIZES)} |")
     print("|---" * (len(SIZES) + 2) + "|", *timings, sep="\n")

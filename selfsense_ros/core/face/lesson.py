@@ -34,6 +34,8 @@ class FaceLesson:
     """Of every frame, allowing for the lag."""
     settled: Array
     """The frames that each show one settled expression."""
+    held: Array
+    """The pose of each."""
     hull: Array
     """The outline of what moves."""
 
@@ -42,7 +44,7 @@ class FaceLesson:
 
     def faces(self) -> tuple[Array, Place]:
         """The settled faces, as `cut_faces` gives them."""
-        typical = int(np.argmin(np.square(self.poses[self.settled]).sum(axis=1)))
+        typical = int(np.argmin(np.square(self.held).sum(axis=1)))
         return cut_faces([self.image(index) for index in self.settled], self.hull, typical)
 
     def as_in_mirror(self, image: Image) -> Image:
@@ -53,33 +55,33 @@ def make_lesson(rehearsal: Rehearsal, flipped: bool) -> FaceLesson:
     """With `flipped`, the face was seen directly, and is turned into its mirror image."""
     names, times_s, positions, frames = _moving_joints(rehearsal)
     low, high = positions.min(axis=0), positions.max(axis=0)
-    noise = np.percentile(np.abs(np.diff(positions, 2, axis=0)), 25, axis=0) / 0.78
-    motors = Motors((low + high) / 2, (high - low) / 2, 4 * noise / ((high - low) / 2))
+    motors = Motors((low + high) / 2, (high - low) / 2, 4 * _noise(positions) / ((high - low) / 2))
     poses = motors.pose(positions)
     starts = _starts(times_s, poses, motors)
     timed = slice(max(starts[0] - 15, 0), starts[0] + TIMED_FRAMES)
     thumbnails = np.stack([thumbnail(rehearsal.image(index)) for index in frames[timed]])
     lag_s = _lag(times_s[timed], poses[timed], thumbnails, times_s[starts])
 
-    poses = poses_at(times_s - lag_s, times_s, poses)
-    ends = np.r_[_starts(times_s, poses, motors) - 1, len(poses) - 1][1 : MOST_EXPRESSIONS + 1]
+    # An expression is at its most settled just before the next one shows.
+    starts = starts[1 : MOST_EXPRESSIONS + 1]
+    ends = np.maximum(np.searchsorted(times_s, times_s[starts] + lag_s) - 1, 1)
+    held = poses[starts - 1]
     now, just_before = (
         np.stack([thumbnail(rehearsal.image(index)) for index in frames[ends - back]])
         for back in (0, 1)
     )
-    variation = explained_variation(now, poses[ends])
+    variation = explained_variation(now, held)
     unrest = _unrest(now, just_before, variation)
-    usual = np.median(unrest)
-    settled = ends[unrest <= usual + 0.1 * np.median(_unrest(now[1:], now[:-1], variation))]
+    still = unrest <= np.median(unrest) + 0.1 * np.median(_unrest(now[1:], now[:-1], variation))
 
     width = rehearsal.image(0).shape[1]
     hull = (moving_hull(variation) + 0.5) * (width / now.shape[2]) - 0.5
     if flipped:
         hull[:, 0] = width - 1 - hull[:, 0]
-    every_pose = poses_at(np.array(rehearsal.times_s), times_s, poses)
-    times_s = np.array(rehearsal.times_s)
+    every_s = np.array(rehearsal.times_s)
+    poses, settled = poses_at(every_s - lag_s, times_s, poses), frames[ends[still]]
     return FaceLesson(
-        rehearsal, flipped, names, motors, lag_s, times_s, every_pose, frames[settled], hull
+        rehearsal, flipped, names, motors, lag_s, every_s, poses, settled, held[still], hull
     )
 
 
@@ -101,8 +103,7 @@ def _moving_joints(rehearsal: Rehearsal) -> tuple[tuple[str, ...], Array, Array,
     for row, known in zip(positions, rehearsal.positions, strict=True):
         row[: len(known)] = known
     spans = np.nan_to_num(np.fmax.reduce(positions) - np.fmin.reduce(positions))
-    roughness = np.median(np.abs(np.nan_to_num(np.diff(positions, 2, axis=0))), axis=0)
-    moving = spans > 15 * roughness
+    moving = spans > 14 * _noise(positions)
     moving &= spans > 0.01 * min(spans[moving].max(initial=0), 1.0)
     if not moving.any():
         raise NothingToLearnError("No joint moves: record while the robot makes expressions.")
@@ -113,6 +114,13 @@ def _moving_joints(rehearsal: Rehearsal) -> tuple[tuple[str, ...], Array, Array,
     frames = np.flatnonzero(~np.isnan(positions[:, moving]).any(axis=1))
     times_s = np.array(rehearsal.times_s)[frames]
     return tuple(compress(names, moving)), times_s, positions[frames][:, moving], frames
+
+
+def _noise(positions: Array) -> Array:
+    """Each joint's standard deviation at rest, from its smallest first and second differences."""
+    changes = (np.abs(np.nan_to_num(np.diff(positions, order, axis=0))) for order in (1, 2))
+    first, second = (np.percentile(change, 20, axis=0) for change in changes)
+    return np.minimum(first / 0.36, second / 0.62)
 
 
 def _starts(times_s: Array, poses: Array, motors: Motors) -> Array:

@@ -10,7 +10,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.face.watcher import Glance, Watcher
 from selfsense_ros.core.streams.samples import Sample
 
-MAX_BYTES = 400 * 2**20
+MAX_BYTES = 600 * 2**20
 MAX_FRAMES = 20_000
 IDLE_FRAMES = 60
 """Of a long pause, this many frames are kept."""
@@ -76,7 +76,7 @@ class Rehearsal:
 
 
 def encode(image: Image) -> Array:
-    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 95))[1]
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 92))[1]
 
 
 def decode(jpeg: Array) -> Image:

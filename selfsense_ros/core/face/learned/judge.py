@@ -24,6 +24,7 @@ from selfsense_ros.core.face.watcher import Glance
 from selfsense_ros.core.model import Model
 
 LEAST_TO_OBJECT, LEAST_TO_ACCEPT = 3, 4
+LONGEST_PAUSE = 3
 PATIENCE = 8
 """After this many expressions a motor that shows nothing, as if broken, is not waited for."""
 SIDE_NEEDED = math.log(200)
@@ -49,7 +50,10 @@ class LearnedJudge:
         if sighting.anything_moved or differ(expression.glances[0], expression.before):
             self._weigh(expression, change, sighting.place.scaled(self._read_share))
         elif self._evidence.is_telling(change):
-            self._forget()
+            self._still += 1
+            # A stranger may pause, but a mirror never does.
+            if self._verdict in ("self", "twin") or self._still >= LONGEST_PAUSE:
+                self._forget()
 
         self._verdict, reason = self._conclude()
         face = cv2.resize(imagined[1], SHOWN)
@@ -86,7 +90,7 @@ class LearnedJudge:
         self._stopwatch = Stopwatch(arrays["responses_s"], weights)
         self._delay = Delay(0.0, 0.0)
         self._verdict: Verdict = "undecided"
-        self._count = 0
+        self._count = self._still = 0
         self._marked: deque[bool] = deque(maxlen=3)
 
     def _weigh(self, expression: Expression, change: Array, place: Place) -> None:
@@ -96,7 +100,7 @@ class LearnedJudge:
         self._delay = self._stopwatch.step(
             expression, np.array([g.time_s for g in glances]), readings
         )
-        self._count += 1
+        self._count, self._still = self._count + 1, 0
 
     def _conclude(self) -> tuple[Verdict, str]:
         if not self._count:
@@ -136,7 +140,8 @@ class LearnedJudge:
                 f"It copies me with a delay: {abs(delay.seconds):.2f} s {when} than my mirror did."
             )
         opposed = evidence.motors < OPPOSED
-        if ((evidence.stakes <= -evidence.needed) | opposed.any(axis=1)).all():
+        lost = 0.0 if self._verdict == "other" else -evidence.needed
+        if ((evidence.stakes <= lost) | opposed.any(axis=1)).all():
             if delay.correlation >= FOLLOWING and opposed[evidence.view].any():
                 return f"It goes the other way from my {self._names(opposed[evidence.view])}."
             return "Its movements do not follow mine."

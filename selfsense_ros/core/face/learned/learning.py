@@ -18,7 +18,7 @@ def learn(
     lesson: FaceLesson, seed: int, progress: Progress
 ) -> tuple[dict[str, Array], dict[str, float]]:
     """The model's arrays, and its quality."""
-    poses = lesson.poses[lesson.settled]
+    poses = lesson.held
     progress("Learning to imagine the face", 0.0)
     faces, place = lesson.faces()
     arrays, explained = learn_imagination(poses, faces)

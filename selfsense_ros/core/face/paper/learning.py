@@ -41,8 +41,8 @@ def learn_gan(
     if full_size and not checkpoint:
         raise SelfsenseError("The paper's size trains for days: name a `checkpoint` file for it.")
     heads, place = lesson.faces()
-    expressions: Iterable[tuple[Image, Array]] = (
-        (lesson.image(index), lesson.poses[index]) for index in lesson.settled
+    expressions: Iterable[tuple[Image, Array]] = zip(
+        map(lesson.image, lesson.settled), lesson.held, strict=True
     )
     if full_size:
         expressions = chain(expressions, _later_expressions(lesson, rest))
@@ -72,7 +72,7 @@ def learn_gan(
 def _later_expressions(lesson: FaceLesson, rest: Iterable[Sample]) -> Iterator[tuple[Image, Array]]:
     """Past the lesson's own: the last frame before each new expression, and its pose."""
     rehearsal, onsets = lesson.rehearsal, Onsets(lesson.motors.jitter)
-    kept = range(lesson.settled[-1] + 1, len(lesson.poses))
+    kept = range(lesson.settled[-1] + 2, len(lesson.poses))
     for index in kept:
         if onsets.step(lesson.times_s[index], lesson.poses[index]):
             yield lesson.image(index - 1), lesson.poses[index - 1]

@@ -85,7 +85,7 @@ class Training:
             fingerprint = None
         if fingerprint != self._fingerprint:
             raise SelfsenseError(
-                f"{checkpoint} is no checkpoint of these recordings and settings; name another file."
+                f"{checkpoint} is not from these recordings and settings; name another checkpoint."
             )
         for part, state in zip(self._parts, states, strict=True):
             part.load_state_dict(state)
