@@ -1,5 +1,6 @@
 """The second stage: pairs each frame with the joints and says what it should show."""
 
+import math
 from collections import Counter
 from itertools import compress
 
@@ -92,13 +93,14 @@ class ForwardModel:
         if grid.repeated:
             end_ns = start_ns
         (pose,), (movement,) = paired.timeline.movements(np.array([start_ns]), np.array([end_ns]))
-        if np.isnan(pose).any():
+        is_stale = math.isnan(movement.dot(movement))
+        if is_stale and np.isnan(pose).any():
             nothing, reason = np.empty(0), self._absence(pose)
             return Prediction(
                 grid.stamp_ns, False, reason, lag_s, nothing, nothing, Commanded.UNKNOWN, None
             )
         reason = "" if grid.interval_s else GAP
-        if np.isnan(movement).any():
+        if is_stale:
             reason, movement = self._absence(movement), np.zeros_like(pose)
         expected = self._predictor.expect(pose, movement)
         commanded = Commanded.UNKNOWN

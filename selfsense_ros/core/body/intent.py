@@ -26,6 +26,7 @@ LONGEST_PUSH_S = 4.0
 DOUBT_S = 0.5
 """A push may go unnoticed for this long, so only habits of this age are trusted."""
 HOLD_S = 0.4
+GLANCE_S = 0.3
 FLAT_OUT = 0.08
 JOLT_SHARES = 0.8 * np.exp(-np.maximum(AGES_S[1:-1, None], 0) / 0.4, dtype=np.float32)
 """No servo follows a step linearly. This share of one, by its age, is allowed for."""
@@ -79,10 +80,22 @@ class IntentJudge:
         self._strain = np.zeros(len(self._weights))
         """Each servo's worst recent error on any joint, in tolerances."""
         self._catching_up = np.zeros(joint_count, bool)
-        self._hold_s = self._pushed_s = 0.0
+        self._hold_s = self._pushed_s = self._unweighed_s = 0.0
+        self._usual: tuple[Array, Array, Array] | None = None
+        """Each joint's best servo, sag and a safe bound: enough for most frames."""
 
     def step(self, errors: Array, movement: Array, interval_s: float) -> Commanded:
         """`errors` is (`AGES_S`, joints): past targets less the present pose, NaN without any."""
+        self._unweighed_s += interval_s
+        if self._usual is not None and self._unweighed_s < GLANCE_S:
+            weights, sag, bound = self._usual
+            if (np.abs(np.einsum("ja,aj->j", weights, errors) - sag) < bound).all():
+                return Commanded.YES
+        verdict = self._weigh(errors, movement, interval_s)
+        self._unweighed_s = 0.0
+        return verdict
+
+    def _weigh(self, errors: Array, movement: Array, interval_s: float) -> Commanded:
         speed = np.abs(movement) / interval_s
         moving = speed > max(MOVING_SPEED, MOVING_STEP / interval_s)
         uncommanded = np.isnan(errors[0])
@@ -96,7 +109,7 @@ class IntentJudge:
         tolerance = habits.tolerance(travel) + jolt
         strain = (np.abs(ahead - habits.sag / 2) - np.abs(habits.sag) / 2) / tolerance
         self._strain = np.maximum(
-            self._strain * math.exp(-interval_s / DOUBT_S), strain.max(axis=1)
+            self._strain * math.exp(-self._unweighed_s / DOUBT_S), strain.max(axis=1)
         )
         plausible = habits.misfits <= habits.misfits.min(axis=0) * PLAUSIBLE_MISFIT + 1e-5
         pushed = ~(plausible & (strain < 1)).any(axis=0)
@@ -118,7 +131,11 @@ class IntentJudge:
             self._pushed_s > LONGEST_PUSH_S
             and (np.abs(ahead).min(axis=0) < UNSEEN_SAG + travel / 8).all()
         ):
-            self._learn(ahead, travel, speed, interval_s)
+            self._learn(ahead, travel, speed, self._unweighed_s)
+        self._usual = None
+        if not self._hold_s and habits.age_s > SAG_S and not self._catching_up.any():
+            best = self._weights[habits.misfits.argmin(axis=0)]
+            self._usual = best, habits.sag, (tolerance - jolt) / 2
 
         if self._hold_s and (moving & (pushed if pushed.any() else ~uncommanded)).any():
             return Commanded.NO

@@ -17,14 +17,14 @@ WINDOW_NS = 20 * SECOND_NS
 WINDOW_FRAMES = 120
 LEAST_MOTION = 0.2
 """In cells' worth of pixels, seen or expected: a frame with less says nothing of the lag."""
-SHORTEST_PAUSE, LONGEST_PAUSE = 2.0, 180.0
+SHORTEST_PAUSE, LONGEST_PAUSE = 2.0, 240.0
 """Between searches, in frames with motion."""
 NOTABLE_SKEW_NS = 150_000_000
 SAME_LAG_NS = 15_000_000
 NEAR_LAG_NS = 70_000_000
 FAR_LAG_NS = 150_000_000
 FRESH_FRAMES = 50
-FRAMES_TO_CONFIRM, FRAMES_TO_CHALLENGE = 24, 40
+FRAMES_TO_CONFIRM, FRAMES_TO_CHALLENGE = 20, 40
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class LagTracker:
 
     def observe(self, paired: Paired[MotionGrid], expected: Array) -> None:
         grid = paired.item
-        if max(expected.sum(), grid.cells.sum()) < LEAST_MOTION:
+        if grid.cells.sum() < LEAST_MOTION and expected.sum() < LEAST_MOTION:
             return
         roots = np.sqrt(grid.cells).ravel(), np.sqrt(expected).ravel()
         self._sightings.append(Sighting(paired.time_ns, to_ns(grid.interval_s), *roots))
@@ -92,7 +92,7 @@ class LagTracker:
         if self._until_search <= 0:
             self._search(paired)
             is_fresh = len(self._sightings) < FRESH_FRAMES
-            growth = 2.5 if self._settled else 1.1 if is_fresh else 1.6
+            growth = 3.0 if self._settled else 1.1 if is_fresh else 1.6
             self._pause = self._until_search = min(self._pause * growth, LONGEST_PAUSE)
 
     def _search(self, paired: Paired[MotionGrid]) -> None:
@@ -118,6 +118,8 @@ class LagTracker:
         if len(self._sightings) < FAR.frames:
             return
         self._settled = abs(self._shift_ns) < NEAR_LAG_NS
+        if self._settled and len(self._sightings) < self._near_bar.frames:
+            return
         if not self._settled and abs(self._shift_ns - earlier_shift_ns) > NEAR_LAG_NS:
             return
         spacing_ns = max(step_ns // 2, 2 * SAME_LAG_NS)

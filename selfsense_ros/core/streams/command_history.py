@@ -110,7 +110,7 @@ class CommandHistory:
     def _at(self, times_s: Array) -> Array:
         places = np.interp(times_s, self._times_s, np.arange(len(self._times_s)))
         rows = places.astype(int)
-        before, after = self._targets[rows], self._targets.take(rows + 1, axis=0, mode="clip")
+        before, after = self._targets.take(rows, 0), self._targets.take(rows + 1, 0, mode="clip")
         return before + (places - rows)[:, None] * (after - before)
 
 

@@ -1,5 +1,6 @@
 """Merges joint states by name, whichever publishers they come from and in whatever order."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -27,6 +28,8 @@ class Timeline:
 
     def poses(self, times_ns: Array) -> Array:
         """(times, joints), NaN for a joint with no fresh reading."""
+        if self._is_one_track:
+            return self.tracks[0].at(times_ns)
         poses = np.full((len(times_ns), self.joint_count), np.nan)
         for track in self.tracks:
             poses[:, track.columns] = track.at(times_ns)
@@ -40,10 +43,16 @@ class Timeline:
 
     @property
     def continuous(self) -> Array:
+        if self._is_one_track:
+            return self.tracks[0].continuous
         continuous = np.zeros(self.joint_count, bool)
         for track in self.tracks:
             continuous[track.columns] = track.continuous
         return continuous
+
+    @property
+    def _is_one_track(self) -> bool:
+        return len(self.tracks) == 1 and len(self.tracks[0].columns) == self.joint_count
 
     def excerpt(self, start_ns: int, end_ns: int) -> "Timeline":
         tracks = tuple(track.excerpt(start_ns, end_ns) for track in self.tracks)
@@ -76,8 +85,8 @@ class JointHistory:
         if positions.shape != (len(names),):
             self._faults[Fault.UNUSABLE_JOINT_STATES] += 1
             return
-        usable = np.abs(positions) < MAX_POSITION
-        if not usable.all():
+        if not math.hypot(*positions.tolist()) < MAX_POSITION:
+            usable = np.abs(positions) < MAX_POSITION
             if not usable.any() or any(names[i] in self.names for i in np.flatnonzero(~usable)):
                 self._faults[Fault.UNUSABLE_JOINT_STATES] += 1
             names, positions = tuple(compress(names, usable.tolist())), positions[usable]
@@ -85,7 +94,7 @@ class JointHistory:
         if not sample.stamp_ns and route:
             self._faults[Fault.ZERO_JOINT_STAMPS] += 1
         for source, places in route:
-            source.add(sample.stamp_ns, sample.received_ns, positions[places])
+            source.add(sample.stamp_ns, sample.received_ns, positions.take(places))
 
     def missing(self) -> list[str]:
         """The named joints that have never had a usable position."""

@@ -75,7 +75,7 @@ class JointSource:
         """Look for a wrap, two values at one time, or an impossibly fast jump there and back."""
         change = positions - self._latest
         earlier_jump, self._jump = self._jump, None
-        if change @ change < JUMP**2:
+        if change.dot(change) < JUMP**2:
             return
         size = np.maximum(np.abs(positions), np.abs(self._latest))
         wraps = (np.abs(np.abs(change) - TURN + WRAP_TOLERANCE / 2) < WRAP_TOLERANCE / 2 + 0.01) & (

@@ -16,7 +16,7 @@ EXCERPT_STEP_NS = 4_000_000
 
 def short_way(change: Array, continuous: Array) -> Array:
     """Changes of position, those of continuous joints taken the short way round."""
-    if not continuous.any():
+    if not np.count_nonzero(continuous):
         return change
     return change - continuous * TURN * np.round(change / TURN)
 
@@ -60,10 +60,11 @@ class Track:
         after = known_ns.searchsorted(times_ns, "left")
         outside = (before < 0) | (after == self.length)
         after[outside] = before[outside] = 0
-        start_ns, start = known_ns[before], self.positions[before]
+        start_ns, start = known_ns[before], self.positions.take(before, 0)
         share = (times_ns - start_ns) / np.maximum(known_ns[after] - start_ns, 1)
         share[outside] = np.nan
-        return start + share[:, None] * short_way(self.positions[after] - start, self.continuous)
+        change = short_way(self.positions.take(after, 0) - start, self.continuous)
+        return start + share[:, None] * change
 
     def part(self, chosen: Array) -> "Track":
         """A copy with only the `chosen` joints."""
