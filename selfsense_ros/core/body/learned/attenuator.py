@@ -132,7 +132,7 @@ class LearnedAttenuator:
             sight.glimpse.picture,
             self._camera.homography(expected.camera_rotation),
             clues.misfit,
-            self._evidence > threshold,
+            sight.steadied.jolt_px > self._jolt_limit / 2,
             grid.interval_s,
         )
 

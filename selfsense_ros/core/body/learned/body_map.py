@@ -2,75 +2,81 @@
 
 The body is a set of coloured ellipses, and a small network moves them. Their paths are smooth
 in the pose where pixels switch on and off, so this carries over to new poses far better than a
-network that paints pixels.
+network that paints pixels. Lengths are in half widths of the picture, from its centre.
+
+`xp` is the array library: torch in training, and NumPy afterwards, where calls cost less.
 """
 
-import torch
-from torch import Tensor, nn
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from selfsense_ros.core.arrays import Array
 
 PARTS = 24
 HIDDEN = 96
 SHARPNESS = 4.0
+"""The log-odds that the body covers a pixel are this times the log of the claims on it."""
 MAX_LOG_RATIO = 2.0
 MIN_RADIUS = 0.015
-PART_RADIUS = 0.04
-"""At the start of learning, in half widths of the picture, as all lengths here."""
+USUAL_RADIUS = 0.04
 
 
-class BodyMap(nn.Module):
-    centre: Tensor
-    scale: Tensor
-    colours: Tensor
+@dataclass(frozen=True)
+class BodyMap:
+    centre: Any
+    scale: Any
+    """These two standardise a pose."""
+    straight: Any
+    offset: Any
+    """The linear part of the map, and then the layers of its bent part."""
+    first: Any
+    first_bias: Any
+    second: Any
+    second_bias: Any
+    last: Any
+    colours: Any
+    """(PARTS, 3)."""
 
-    def __init__(self, joints: int) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(joints))
-        self.register_buffer("scale", torch.ones(joints))
-        self.register_buffer("colours", torch.zeros(PARTS, 3))
-        self.straight = nn.Linear(joints, PARTS * 5)
-        self.bent = nn.Sequential(
-            nn.Linear(joints, HIDDEN),
-            nn.SiLU(),
-            nn.Linear(HIDDEN, HIDDEN),
-            nn.SiLU(),
-            nn.Linear(HIDDEN, PARTS * 5, bias=False),
-        )
-
-    def forward(self, poses: Tensor) -> Tensor:
+    def parts(self, poses: Any, xp: ModuleType = np) -> Any:
         """(n, PARTS, 5): each ellipse's x and y, its size and two numbers for its shape."""
         standard = (poses - self.centre) * self.scale
-        return (self.straight(standard) + self.bent(standard)).view(-1, PARTS, 5)
+        hidden = _silu(standard @ self.first + self.first_bias, xp)
+        hidden = _silu(hidden @ self.second + self.second_bias, xp)
+        return (standard @ self.straight + self.offset + hidden @ self.last).reshape(-1, PARTS, 5)
 
 
-def pixel_places(size: tuple[int, int], aspect: float) -> Tensor:
-    """(pixels, 2): centres of a raster over a picture whose height is `aspect` of its width."""
-    x, y = ((torch.arange(side) + 0.5) * 2 / side - 1 for side in size)
-    return torch.cartesian_prod(y * aspect, x).flip(1)
-
-
-def monomials(places: Tensor) -> Tensor:
-    x, y = places.unbind(1)
-    return torch.stack([x * x, x * y, y * y, x, y, torch.ones_like(x)])
-
-
-def squared_distances(parts: Tensor, basis: Tensor) -> Tensor:
-    """(n, PARTS, pixels), 1 on an ellipse's edge. `basis` holds the pixels' `monomials`."""
-    x, y, size, stretch, skew = parts.unbind(2)
+def conics(parts: Any, xp: ModuleType = np) -> Any:
+    """(n, PARTS, 6): quadratics in a pixel's `monomials`; 0.2 mid-ellipse and 1 on its edge."""
+    x, y, size, stretch, skew = xp.moveaxis(parts, 2, 0)
     # The exponential of a symmetric matrix: any ellipse, with no angle to wrap round.
-    reach = torch.sqrt(stretch * stretch + skew * skew + 1e-6)
-    ratio = MAX_LOG_RATIO * torch.tanh(reach * 6 / MAX_LOG_RATIO)
-    radius = MIN_RADIUS + PART_RADIUS * torch.exp(3 * size.clamp(max=1))
-    even, odd = torch.cosh(ratio) / radius**2, torch.sinh(ratio) / (reach * radius**2)
+    reach = xp.sqrt(stretch * stretch + skew * skew + 1e-6)
+    ratio = MAX_LOG_RATIO * xp.tanh(reach * (6 / MAX_LOG_RATIO))
+    narrowness = 0.8 / (MIN_RADIUS + USUAL_RADIUS * xp.exp(3 * xp.tanh(size))) ** 2
+    even, odd = xp.cosh(ratio) * narrowness, xp.sinh(ratio) * narrowness / reach
     xx, xy, yy = even + odd * stretch, 2 * odd * skew, even - odd * stretch
     dx, dy = -2 * xx * x - xy * y, -2 * yy * y - xy * x
-    return torch.stack([xx, xy, yy, dx, dy, -(dx * x + dy * y) / 2], dim=2) @ basis
+    return xp.stack([xx, xy, yy, dx, dy, 0.2 - (dx * x + dy * y) / 2], 2)
 
 
-def claims(squared: Tensor) -> Tensor:
-    """Each part's claim on each pixel: 1 on its edge, falling slowly enough to pull from afar."""
-    return (1.25 / (squared + 0.25)).square()
+def claims(quadratics: Any, basis: Any, xp: ModuleType = np) -> Any:
+    """(..., PARTS, pixels): 1 on an ellipse's edge, falling slowly enough to pull from afar."""
+    return xp.reciprocal(xp.square(quadratics @ basis))
 
 
-def log_odds(part_claims: Tensor) -> Tensor:
-    """(n, pixels): that the body covers a pixel."""
-    return SHARPNESS * part_claims.sum(dim=1).log()
+def pixel_places(size: tuple[int, int], aspect: float) -> Array:
+    """(height, width, 2): a raster's centres, over a picture `aspect` times as high as wide."""
+    x, y = ((np.arange(side, dtype=np.float32) + 0.5) * 2 / side - 1 for side in size)
+    return np.dstack(np.meshgrid(x, y * np.float32(aspect)))
+
+
+def monomials(places: Array) -> Array:
+    x, y = places.reshape(-1, 2).T
+    return np.stack([x * x, x * y, y * y, x, y, np.ones_like(x)])
+
+
+def _silu(values: Any, xp: ModuleType) -> Any:
+    half = values / 2
+    return half * (1 + xp.tanh(half))

@@ -1,21 +1,22 @@
-"""Fits the body map to labelled frames."""
+"""Fits the body map to labelled frames. `body` is uint8: how much of each pixel is covered."""
 
 from collections.abc import Callable
+from dataclasses import asdict, replace
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.body_map import (
+    HIDDEN,
     PARTS,
+    SHARPNESS,
     BodyMap,
     claims,
-    log_odds,
+    conics,
     monomials,
     pixel_places,
-    squared_distances,
 )
 from selfsense_ros.core.body.learned.descent import descend
 
@@ -23,118 +24,97 @@ BATCH = 48
 PIXELS = 256
 RATE = 2.5e-3
 COHESION = 0.02
-NEGLIGIBLE = 0.003
+"""The weight of keeping every part on the body, where it can be of use."""
 STRAY_LABELS = 0.01
 """The share of labels taken to be wrong, so that a passer-by does not pull the body about."""
+FIXED = ("centre", "scale", "colours")
 
 
-def new_body_map(poses: Array, body: Array) -> BodyMap:
+def new_body_map(poses: Array, body: Array, random: np.random.Generator) -> BodyMap:
     """A map whose parts are scattered over the body and move, together, with its middle."""
-    height, width = body.shape[1:]
-    net = BodyMap(poses.shape[1])
-    spread = poses.std(axis=0)
+    spread, joints = poses.std(axis=0), poses.shape[1]
     # A joint that only trembles must not be magnified into a signal.
     centre, scale = poses.mean(axis=0), 1 / spread.clip(0.3 * spread.max())
-    places = pixel_places((width, height), height / width)
     stride = len(poses) // 300 + 1
-    cover = torch.from_numpy(body[::stride]).flatten(1) + 1e-4
-    standard = torch.from_numpy((poses[::stride] - centre) * scale).float()
-    middles = cover @ places / cover.sum(dim=1, keepdim=True)
-    ridge = standard.T @ standard + 10 * torch.eye(len(spread))
-    slopes = torch.linalg.solve(ridge, standard.T @ (middles - middles.mean(dim=0)))
-    rows = torch.multinomial(cover.sum(dim=1), PARTS, replacement=True)
-    starts = places[torch.multinomial(cover[rows], 1)[:, 0]] - standard[rows] @ slopes
-    with torch.no_grad():
-        net.centre.copy_(torch.from_numpy(centre))
-        net.scale.copy_(torch.from_numpy(scale))
-        net.bent[-1].weight.mul_(0.05)
-        net.straight.weight.zero_().view(PARTS, 5, -1)[:, :2] = slopes.T
-        net.straight.bias.zero_().view(PARTS, 5)[:, :2] = starts
-    return net
+    standard = (poses[::stride] - centre) * scale
+    places = _places(body)[::2, ::2].reshape(-1, 2)
+    cover = body[::stride, ::2, ::2].reshape(len(standard), -1) + 1e-4
+    areas = cover.sum(axis=1)
+    middles = cover @ places / areas[:, None]
+    ridge = standard.T @ standard + 10 * np.eye(joints)
+    slopes = np.linalg.solve(ridge, standard.T @ (middles - middles.mean(axis=0)))
+    straight, offset = np.zeros((joints, PARTS, 5)), np.zeros((PARTS, 5))
+    straight[..., :2] = slopes[:, None]
+    for part, row in enumerate(random.choice(len(areas), PARTS, p=areas / areas.sum())):
+        offset[part, :2] = random.choice(places, p=cover[row] / areas[row]) - standard[row] @ slopes
+
+    def drawn(inputs: int, *shape: int) -> Array:
+        return random.uniform(-1, 1, shape) / np.sqrt(inputs)
+
+    arrays = (
+        *(centre, scale, straight.reshape(joints, -1), offset.ravel()),
+        *(drawn(joints, joints, HIDDEN), drawn(joints, HIDDEN)),
+        *(drawn(HIDDEN, HIDDEN, HIDDEN), drawn(HIDDEN, HIDDEN)),
+        *(0.05 * drawn(HIDDEN, HIDDEN, PARTS * 5), np.zeros((PARTS, 3))),
+    )
+    return BodyMap(*(array.astype(np.float32) for array in arrays))
 
 
 def fit_body_map(
-    net: BodyMap,
+    start: BodyMap,
     poses: Array,
     body: Array,
     steps: int,
-    report: Callable[[float], None],
     rough: float,
-) -> None:
-    """`body` is uint8 (n, height, width): how much of each pixel the body covers.
+    random: np.random.Generator,
+    report: Callable[[float], None],
+) -> BodyMap:
+    """In the first share `rough` of the steps, uncovered body counts for more and pulls from
+    afar, so that parts find it before they can shrink away."""
+    tensors = {
+        name: torch.tensor(array, requires_grad=name not in FIXED)
+        for name, array in asdict(start).items()
+    }
+    body_map = BodyMap(**tensors)
+    basis, labels = monomials(_places(body)), body.reshape(len(body), -1)
+    inputs = poses.astype(np.float32)
+    interest = np.sqrt(labels[::8].mean(axis=0) / 255) + 0.02
+    draws = random.choice(len(interest), (steps, PIXELS), p=interest / interest.sum())
 
-    In the first share `rough` of the steps, uncovered body counts for more and pulls from afar,
-    so that parts find it before they can shrink away.
-    """
-    count, height, width = body.shape
-    basis = monomials(pixel_places((width, height), height / width))
-    labels = torch.from_numpy(body.reshape(count, -1))
-    inputs = torch.from_numpy(poses).float()
-    interest = torch.from_numpy(np.sqrt(body[::8].mean(axis=0).ravel() / 255) + 0.02)
-    draws = torch.multinomial(interest, steps * PIXELS, replacement=True).view(steps, -1)
-
-    def loss(step: int) -> Tensor:
-        rows, pixels = torch.randint(count, (BATCH,)), draws[step]
-        claim = claims(squared_distances(net(inputs[rows]), basis[:, pixels]))
-        odds = log_odds(claim)
-        truth = labels[rows[:, None], pixels] / 255
+    def loss(step: int) -> torch.Tensor:
+        rows, pixels = random.integers(len(body), size=BATCH), draws[step]
+        parts = body_map.parts(torch.from_numpy(inputs[rows]), torch)
+        claim = claims(conics(parts, torch), torch.from_numpy(basis[:, pixels]), torch)
+        odds = SHARPNESS * claim.sum(dim=1).log()
+        truth = torch.from_numpy(labels[rows[:, None], pixels]) / 255
         early = max(1 - step / (rough * steps + 1), 0)
-        missed = -torch.log(STRAY_LABELS + torch.sigmoid(odds))
-        fit = ((1 + 3 * early) * truth * missed + (1 - truth) * functional.softplus(odds)).mean()
-        pull = 0.1 * early * (truth * functional.softplus(-odds)).mean()
+        missed = -(1 + 3 * early) * torch.log(STRAY_LABELS + torch.sigmoid(odds))
+        missed += 0.1 * early * functional.softplus(-odds)
         on_body = claim @ torch.stack([truth, torch.ones_like(truth)], dim=2)
         astray = -torch.log(on_body[..., 0] / on_body[..., 1] + 1e-3).mean()
-        return fit + pull + COHESION * astray
+        return (truth * missed + (1 - truth) * functional.softplus(odds)).mean() + COHESION * astray
 
-    descend(net, loss, steps, RATE, report)
-
-
-@torch.no_grad()
-def paint_parts(net: BodyMap, poses: Array, images: Array, body: Array) -> None:
-    """Give each part the mean colour of the body's pixels that it claims."""
-    stride = len(poses) // 100 + 1
-    cover = torch.from_numpy(body[::stride, ::3, ::3]).flatten(1) / 255
-    colours = torch.from_numpy(images[::stride, ::3, ::3]).flatten(1, 2).float()
-    claim = claims(
-        squared_distances(net(torch.from_numpy(poses[::stride]).float()), _thinned(body))
-    )
-    weights = claim / claim.sum(dim=1, keepdim=True) * cover[:, None] + 1e-9
-    net.colours.copy_((weights @ colours).sum(dim=0) / weights.sum(dim=(0, 2))[:, None])
+    descend([each for each in tensors.values() if each.requires_grad], loss, steps, RATE, report)
+    return BodyMap(**{name: tensor.detach().numpy() for name, tensor in tensors.items()})
 
 
-@torch.no_grad()
-def telling_joints(net: BodyMap, poses: Array, body: Array, sure: Array) -> Array:
-    """Which joints matter: the `sure` ones, and those without which these frames fit worse."""
-    stride = len(poses) // 120 + 1
-    inputs, basis = torch.from_numpy(poses[::stride]).float(), _thinned(body)
-    truth = torch.from_numpy(body[::stride, ::3, ::3]).flatten(1) / 255
-
-    def error(kept: Array) -> float:
-        parts = net(torch.where(torch.from_numpy(kept), inputs, net.centre))
-        chance = torch.sigmoid(log_odds(claims(squared_distances(parts, basis))))
-        return float((chance - truth).square().mean())
-
-    kept = np.ones(poses.shape[1], bool)
-    whole = error(kept)
-    for without in sorted(~np.eye(len(kept), dtype=bool)[~sure], key=error)[: len(kept) - 1]:
-        if error(kept & without) > whole * (1 + NEGLIGIBLE):
-            break
-        kept &= without
-    return kept
+def painted(body_map: BodyMap, poses: Array, images: Array, body: Array) -> BodyMap:
+    """Each part with the mean colour of the body's pixels that it claims."""
+    rows = slice(None, None, len(poses) // 100 + 1)
+    claim, cover = sampled_claims(body_map, poses[rows], body[rows])
+    weights = np.square(claim / claim.sum(axis=1, keepdims=True)) * cover[:, None] + 1e-9
+    colours = images[rows, ::3, ::3].reshape(len(cover), -1, 3)
+    means = (weights @ colours).sum(axis=0) / weights.sum(axis=(0, 2))[:, None]
+    return replace(body_map, colours=means)
 
 
-def with_joints(net: BodyMap, kept: Array) -> BodyMap:
-    """The same map, with the other joints held at their means."""
-    state = net.state_dict()
-    for name in ("centre", "scale", "straight.weight", "bent.0.weight"):
-        state[name] = state[name][..., kept]
-    smaller = BodyMap(int(kept.sum()))
-    smaller.load_state_dict(state)
-    return smaller
+def sampled_claims(body_map: BodyMap, poses: Array, body: Array) -> tuple[Array, Array]:
+    """The parts' claims, and the body's cover from 0 to 1, at one pixel in nine."""
+    basis = monomials(_places(body)[::3, ::3])
+    claim = claims(conics(body_map.parts(poses.astype(np.float32))), basis)
+    return claim, body[:, ::3, ::3].reshape(len(body), -1) / np.float32(255)
 
 
-def _thinned(body: Array) -> Tensor:
-    """The basis for every third pixel of every third row."""
+def _places(body: Array) -> Array:
     height, width = body.shape[1:]
-    places = pixel_places((width, height), height / width).view(height, width, 2)
-    return monomials(places[::3, ::3].flatten(0, 1))
+    return pixel_places((width, height), height / width)

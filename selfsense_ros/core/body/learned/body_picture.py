@@ -2,39 +2,44 @@
 
 import cv2
 import numpy as np
-import torch
 
-from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.learned.body_map import (
+    PARTS,
+    SHARPNESS,
     BodyMap,
     claims,
-    log_odds,
+    conics,
     monomials,
     pixel_places,
-    squared_distances,
 )
 
-SOFTENING = 2.0
-"""Log-odds are divided by this, as the map is less right on new poses than it is sure."""
 COARSENESS = 2
 _CHANCES = np.linspace(0, 1, 256, dtype=np.float32).clip(0.002, 0.998)
-ODDS_OF_LEVEL = SOFTENING * np.log(_CHANCES / (1 - _CHANCES))
+ODDS_OF_LEVEL = SHARPNESS / 2 * np.log(_CHANCES / (1 - _CHANCES))
 
 
 class BodyPainter:
-    def __init__(self, net: BodyMap, size: tuple[int, int]) -> None:
-        self._net = net
+    def __init__(self, body_map: BodyMap, size: tuple[int, int]) -> None:
+        self._body_map = body_map
         self._shape = size[1] // COARSENESS, size[0] // COARSENESS
         self._basis = monomials(pixel_places(self._shape[::-1], size[1] / size[0]))
+        self._inks = np.vstack([body_map.colours.T, np.ones(PARTS)]).astype(np.float32)
 
-    @torch.inference_mode()
-    def paint(self, pose: Array) -> tuple[Array, Array]:
-        """uint8: the chance that the body covers each pixel, and its colour there."""
-        parts = self._net(torch.from_numpy(pose).float())
-        claim = claims(squared_distances(parts, self._basis))
-        chance = torch.sigmoid(log_odds(claim)[0] / SOFTENING).view(self._shape).numpy()
-        look = (self._net.colours.T @ claim[0] / claim[0].sum(dim=0)).view(3, *self._shape).numpy()
-        return cv2.convertScaleAbs(chance, alpha=255), cv2.convertScaleAbs(cv2.merge(list(look)))
+    def paint(self, quadratics: Array) -> tuple[Array, Image]:
+        """From one pose's `conics`: the uint8 chance that the body covers each pixel, and its look.
+
+        The chance has half the map's log-odds, as on new poses the map is less right than sure.
+        """
+        *inked, total = (self._inks @ claims(quadratics, self._basis)).reshape(4, *self._shape)
+        odds = total * total
+        look = cv2.merge([cv2.divide(ink, total, dtype=cv2.CV_8U) for ink in inked])
+        return cv2.divide(odds, odds + 1, scale=255, dtype=cv2.CV_8U), look
+
+    def paint_all(self, poses: Array) -> tuple[Array, Array]:
+        pictures = map(self.paint, conics(self._body_map.parts(poses.astype(np.float32))))
+        chances, looks = zip(*pictures, strict=True)
+        return np.array(chances), np.array(looks)
 
 
 def expected_odds(body: Array, size: tuple[int, int]) -> Array:

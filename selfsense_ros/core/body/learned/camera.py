@@ -25,6 +25,8 @@ class Camera:
 
     def rotation(self, pose: Array) -> Array:
         """The rotation vector from the reference view, in the optical frame."""
+        if not len(self.joints):
+            return np.zeros(3)
         turned = np.eye(3)
         for axis, angle in zip(self.axes, pose[self.joints] - self.rest, strict=True):
             turned = turned @ cv2.Rodrigues(axis * angle)[0]

@@ -7,6 +7,8 @@ from selfsense_ros.core.arrays import Array, Image, Mask
 
 MIN_POINTS = 8
 AGREEMENT_PX = 0.5
+RESTING_LEVELS = 7
+RESTING_SHARE = 0.5
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
@@ -33,8 +35,12 @@ def follow(source: Array, target: Array, points: Array, levels: int = 2) -> tupl
 
 def shift_between(source: Array, target: Array, points: Array) -> Array | None:
     """The homography that most `points` follow from `source` to `target`, unless they rest."""
+    columns, lines = points.astype(int).T
+    changes = cv2.dilate(cv2.absdiff(source, target), None)[lines, columns]
+    if np.count_nonzero(changes <= RESTING_LEVELS) >= RESTING_SHARE * len(points):
+        return None
     start, end = follow(source, target, points)
-    if len(start) < MIN_POINTS or np.mean(np.abs(end - start).max(axis=1) < 0.1) > 0.4:
+    if len(start) < MIN_POINTS or np.mean(np.abs(end - start).max(axis=1) < 0.1) > RESTING_SHARE:
         return None
     shift, agree = cv2.estimateAffinePartial2D(
         start, end, ransacReprojThreshold=AGREEMENT_PX, maxIters=50, refineIters=2
@@ -51,11 +57,8 @@ def warp(
 
     Past its border come the edge's values, or `outside`. A mere crop is not copied.
     """
-    left, top = round(to_source[0, 2]), round(to_source[1, 2])
-    if min(left, top) >= 0 and cv2.norm(to_source, translation(left, top)) < 1e-9:
-        crop = image[top : top + size[1], left : left + size[0]]
-        if crop.shape[1::-1] == size:
-            return crop
+    if window := mere_crop(to_source, size, image.shape):
+        return image[window]
     return cv2.warpPerspective(
         image,
         to_source,
@@ -66,6 +69,18 @@ def warp(
     )
 
 
+def mere_crop(
+    to_source: Array, size: tuple[int, int], shape: tuple[int, ...]
+) -> tuple[slice, slice] | None:
+    """The window of an image of `shape` that `warp` would give, if it needs no resampling."""
+    (xx, xy, left), (yx, yy, top), bottom_row = to_source.tolist()
+    if (xx, xy, yx, yy, left % 1, top % 1, bottom_row) != (1, 0, 0, 1, 0, 0, [0, 0, 1]):
+        return None
+    if not (0 <= left <= shape[1] - size[0] and 0 <= top <= shape[0] - size[1]):
+        return None
+    return slice(int(top), int(top) + size[1]), slice(int(left), int(left) + size[0])
+
+
 def translation(x: float, y: float) -> Array:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
 
@@ -74,6 +89,11 @@ def outline(homography: Array, size: tuple[int, int]) -> Array:
     """Where a picture's four corners land."""
     right, bottom = size[0] - 1, size[1] - 1
     return project(homography, np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], float))
+
+
+def drift(homography: Array, size: tuple[int, int]) -> Array:
+    """How far a picture's four corners are moved."""
+    return outline(homography, size) - outline(np.eye(3), size)
 
 
 def project(homography: Array, points: Array) -> Array:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.body.learned.flow import grey, outline
+from selfsense_ros.core.body.learned.flow import drift, grey
 
 FEATURES = 400
 MIN_AGREEING = 12
@@ -45,5 +45,5 @@ class Landmarks:
         )
         if shift is None or agree.sum() < MIN_AGREEING:
             return None
-        moved = outline(np.vstack([shift, [0, 0, 1]]), size) - outline(np.eye(3), size)
+        moved = drift(np.vstack([shift, [0, 0, 1]]), size)
         return float(np.linalg.norm(moved, axis=1).mean())

@@ -1,8 +1,6 @@
 """The learned method's learning, from start to end."""
 
-from dataclasses import replace
 from functools import partial
-from itertools import compress
 
 import numpy as np
 import torch
@@ -14,12 +12,9 @@ from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.body_map_fit import (
     fit_body_map,
     new_body_map,
-    paint_parts,
-    telling_joints,
-    with_joints,
+    painted,
 )
 from selfsense_ros.core.body.learned.body_picture import BodyPainter
-from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.flow import translation
@@ -29,6 +24,7 @@ from selfsense_ros.core.body.learned.motion_map import MotionMap
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
 from selfsense_ros.core.body.learned.refiner_fit import fit_refiner
 from selfsense_ros.core.body.learned.rehearsal import Material, Rehearsal
+from selfsense_ros.core.body.learned.relevance import without_idle_joints
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.trial import try_model
 from selfsense_ros.core.body.lesson import Lesson
@@ -43,7 +39,6 @@ ASIDE_EVERY = 7
 """The lesson is cut into stretches, and one in this many is held aside."""
 SWAY_PX = 12
 """The scene memory reaches this far past all that was seen in learning."""
-MOTION_SHARE = 0.02
 
 
 def learn(lesson: Lesson, settings: BodyLearningSettings, progress: Progress) -> Model:
@@ -60,33 +55,31 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
 
     rows = np.arange(len(lesson.poses))
     held = rows * STRETCHES // len(rows) % ASIDE_EVERY == ASIDE_EVERY // 2
-    body_map, body = _map_body(lesson, backdrop, rows[~held], effort, progress)
+    body_map, body = _map_body(lesson, backdrop, rows[~held], effort, random, progress)
     calm = ~np.isin(rows, disturbed_rows(lesson, backdrop, body))
     taught, aside = rows[calm & ~held], rows[calm & held]
     if len(aside) < held.sum() / 4:
         aside = rows[held]
 
-    matters = telling_joints(
-        body_map, lesson.poses[aside], body[aside], _motion_makers(lesson, camera)
+    lesson, camera, body_map = without_idle_joints(lesson, camera, body_map, body, aside)
+    body_map = painted(body_map, lesson.poses, lesson.images, body)
+    material = Material(
+        lesson, backdrop, body, *BodyPainter(body_map, backdrop.size).paint_all(lesson.poses)
     )
-    lesson, camera = _with_joints(lesson, camera, matters)
-    body_map = with_joints(body_map, matters)
-    paint_parts(body_map, lesson.poses, lesson.images, body)
-    painter = BodyPainter(body_map, backdrop.size)
-    expected, looks = map(np.array, zip(*map(painter.paint, lesson.poses), strict=True))
-    material = Material(lesson, backdrop, body, expected, looks)
+    refiner = fit_refiner(
+        Rehearsal(material, taught, random),
+        round(effort * REFINER_STEPS),
+        partial(progress, "Learning to see the body"),
+    )
 
     far_corner = backdrop.corner + backdrop.room.shape[1::-1]
-    some = taught[:: len(taught) // 300 + 1]
     model = SelfModel(
         camera,
         body_map,
-        fit_refiner(Rehearsal(material, taught, random), round(effort * REFINER_STEPS), progress),
-        Familiarity.of(lesson.poses, aside, body_map.scale.numpy()),
+        Familiarity.of(lesson.poses, aside, body_map.scale),
         Landmarks.of(backdrop.room, translation(*backdrop.corner)),
-        MotionMap(body_map, camera).fit(
-            lesson.poses[some], lesson.movements[some], lesson.grids[some]
-        ),
+        refiner,
+        _motion_weights(lesson, MotionMap(body_map, camera), taught[:: len(taught) // 300 + 1]),
         np.concatenate([backdrop.corner - SWAY_PX, far_corner + SWAY_PX]),
     )
     progress("Testing on frames held aside", 0.0)
@@ -105,44 +98,26 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
 
 
 def _map_body(
-    lesson: Lesson, backdrop: Backdrop, taught: Array, effort: float, progress: Progress
+    lesson: Lesson,
+    backdrop: Backdrop,
+    taught: Array,
+    effort: float,
+    random: np.random.Generator,
+    progress: Progress,
 ) -> tuple[BodyMap, Array]:
     """Labels by colour teach a first map, which mends the labels, which teach it better."""
-    steps = round(effort**0.5 * MAP_STEPS)
+    steps, poses = round(effort**0.5 * MAP_STEPS), lesson.poses
     some = taught[:: len(taught) // 800 + 1]
     body = label_body(lesson, backdrop, some, None)
-    body_map = new_body_map(lesson.poses[some], body)
-    fit_body_map(
-        body_map, lesson.poses[some], body, steps, partial(progress, "Finding the body"), 0.5
-    )
-    painter = BodyPainter(body_map, backdrop.size)
-    expected = np.array([painter.paint(pose)[0] for pose in lesson.poses])
-    body = label_body(lesson, backdrop, np.arange(len(expected)), expected)
-    fit_body_map(
-        body_map,
-        lesson.poses[taught],
-        body[taught],
-        steps,
-        partial(progress, "Learning where the body is"),
-        0.2,
-    )
-    return body_map, body
+    body_map = new_body_map(poses[some], body, random)
+    report = partial(progress, "Finding the body")
+    body_map = fit_body_map(body_map, poses[some], body, steps, 0.5, random, report)
+    expected, _ = BodyPainter(body_map, backdrop.size).paint_all(poses)
+    body = label_body(lesson, backdrop, np.arange(len(poses)), expected)
+    report = partial(progress, "Learning where the body is")
+    return fit_body_map(body_map, poses[taught], body[taught], steps, 0.2, random, report), body
 
 
-def _motion_makers(lesson: Lesson, camera: Camera) -> Array:
-    """Joints that surely matter: they turn the camera, or their speed shows as motion."""
-    travel, motion = np.abs(lesson.movements), lesson.grids.sum(axis=(1, 2))
-    shares = nnls(travel - travel.mean(axis=0), motion - motion.mean())[0] * travel.mean(axis=0)
-    makers = shares > MOTION_SHARE * motion.mean()
-    makers[camera.joints] = True
-    return makers
-
-
-def _with_joints(lesson: Lesson, camera: Camera, kept: Array) -> tuple[Lesson, Camera]:
-    lesson = replace(
-        lesson,
-        joint_names=tuple(compress(lesson.joint_names, kept)),
-        poses=lesson.poses[:, kept],
-        movements=lesson.movements[:, kept],
-    )
-    return lesson, replace(camera, joints=np.cumsum(kept)[camera.joints] - 1)
+def _motion_weights(lesson: Lesson, motion_map: MotionMap, rows: Array) -> Array:
+    causes = motion_map.motion(lesson.poses[rows], lesson.movements[rows]).causes
+    return nnls(causes.reshape(len(causes), -1).T, lesson.grids[rows].ravel())[0].astype(np.float32)

@@ -26,12 +26,14 @@ class MountingCheck:
         """The latest complaint, kept for the run's summary."""
 
     def step(
-        self, picture: Image, view: Array, misfit: float, alarmed: bool, interval_s: float
+        self, picture: Image, view: Array, misfit: float, jolted: bool, interval_s: float
     ) -> None:
-        """`view` is the homography to the reference view that the joints account for."""
-        self._unchecked_s += interval_s
-        suspect = self.complaint or (alarmed and misfit > self._misfit_limit)
-        if not suspect or self._unchecked_s < CHECK_S:
+        """`view` is the homography to the reference view that the joints account for.
+
+        A camera that is being `jolted` has to come to rest before it is looked at.
+        """
+        self._unchecked_s = 0.0 if jolted else self._unchecked_s + interval_s
+        if self._unchecked_s < CHECK_S or not (self.complaint or misfit > self._misfit_limit):
             return
         self._unchecked_s = 0.0
         height, width = picture.shape[:2]

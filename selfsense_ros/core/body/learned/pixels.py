@@ -1,5 +1,7 @@
 """Small image operations that learning and watching share."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -18,8 +20,13 @@ def above(values: Array, level: float) -> Mask:
 
 def grow(mask: Array, pixels: int) -> Array:
     """Dilate by a square; a negative `pixels` erodes."""
-    kernel = np.ones((2 * abs(pixels) + 1,) * 2, np.uint8)
+    kernel = _square(abs(pixels))
     return cv2.dilate(mask, kernel) if pixels > 0 else cv2.erode(mask, kernel)
+
+
+@cache
+def _square(radius: int) -> Array:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
 
 
 def exposure_gain(reference: Array, picture: Array, usable: Array | None = None) -> float:

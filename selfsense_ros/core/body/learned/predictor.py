@@ -11,15 +11,16 @@ class LearnedPredictor:
     def __init__(self, model: SelfModel) -> None:
         self._model = model
         self._painter = BodyPainter(model.body_map, model.size)
-        self._motion = MotionMap(model.body_map, model.camera)
+        self._motion_map = MotionMap(model.body_map, model.camera)
 
     def expect(self, pose: Array, movement: Array) -> Expectation:
+        motion = self._motion_map.motion(pose[None], movement[None])
         return Expectation(
-            self.expected_grids(pose[None], movement[None])[0],
-            *self._painter.paint(pose),
+            motion.grids(self._model.motion_weights)[0],
+            *self._painter.paint(motion.quadratics[0]),
             self._model.familiarity.uncertainty(pose),
             self._model.camera.rotation(pose),
         )
 
     def expected_grids(self, poses: Array, movements: Array) -> Array:
-        return self._motion.grids(poses, movements, self._model.motion_weights)
+        return self._motion_map.motion(poses, movements).grids(self._model.motion_weights)

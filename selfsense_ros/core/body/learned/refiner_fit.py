@@ -1,42 +1,65 @@
 """Trains the refiner on rehearsed examples."""
 
-from functools import partial
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.descent import descend
+from selfsense_ros.core.body.learned.glimpse import FEATURES, Glimpse
 from selfsense_ros.core.body.learned.props import SIDE
-from selfsense_ros.core.body.learned.refiner import FEATURES, Glimpse, Refiner, features
+from selfsense_ros.core.body.learned.refiner import Refiner, as_input, in_blocks
 from selfsense_ros.core.body.learned.rehearsal import Rehearsal
-from selfsense_ros.core.progress import Progress
 
 BATCH = 12
 RATE = 5e-3
 EXTERNAL_WEIGHT = 1.5
 
 
-def fit_refiner(rehearsal: Rehearsal, steps: int, progress: Progress) -> Refiner:
+def fit_refiner(
+    rehearsal: Rehearsal, steps: int, report: Callable[[float], None]
+) -> dict[str, Array]:
+    """The next batch is made on a second thread while this one is learned from."""
+    net = _new_refiner()
+    with ThreadPoolExecutor(1) as stage:
+        coming = [stage.submit(_batch, rehearsal) for _ in range(2)]
+
+        def loss(step: int) -> Tensor:
+            coming.append(stage.submit(_batch, rehearsal))
+            inputs, truth, weight = coming.pop(0).result()
+            return functional.binary_cross_entropy_with_logits(net(inputs), truth, weight)
+
+        descend(list(net.parameters()), loss, steps, RATE, report)
+    return net.weights()
+
+
+def _new_refiner() -> Refiner:
     net = Refiner()
-
-    def loss(step: int) -> Tensor:
-        glimpses, *labels = zip(*(rehearsal.example() for _ in range(BATCH)), strict=True)
-        tall = features(Glimpse(*map(np.concatenate, zip(*glimpses, strict=True))))
-        inputs = tall.permute(0, 2, 3, 1).view(BATCH, SIDE, SIDE, FEATURES).permute(0, 3, 1, 2)
-        body, external, doubtful = (torch.from_numpy(np.array(each)) / 255 for each in labels)
-        body_odds, external_odds = net(inputs)
-        external, doubtful = functional.avg_pool2d(external, 2), functional.avg_pool2d(doubtful, 2)
-        found = external > 0.45
-        # Small visitors count for as much as large ones, nearly.
-        size = found.sum(dim=(1, 2), keepdim=True) + 10
-        weight = torch.where(found, (150 / size).sqrt(), 1.0 * (doubtful + external == 0))
-        return functional.binary_cross_entropy_with_logits(
-            body_odds, body
-        ) + EXTERNAL_WEIGHT * functional.binary_cross_entropy_with_logits(
-            external_odds, found.float(), weight
-        )
-
-    descend(net, loss, steps, RATE, partial(progress, "Learning to see the body"))
+    for name, values in net.named_parameters():
+        if name.endswith("bias"):
+            nn.init.zeros_(values)
+        elif name != "write.weight":
+            nn.init.kaiming_normal_(values, a=0.6)
+    net.write.bias.data = torch.tensor([-1.0] * 4 + [-4.0])
     return net
+
+
+def _batch(rehearsal: Rehearsal) -> tuple[Tensor, Tensor, Tensor]:
+    """Inputs, the right outputs, and how much each output counts."""
+    glimpses, *labels = zip(*(rehearsal.example() for _ in range(BATCH)), strict=True)
+    tall = Glimpse(*map(np.concatenate, zip(*glimpses, strict=True))).features()
+    body, external, doubtful = (in_blocks(np.array(each)[..., None]) for each in labels)
+    found = external.sum(axis=3, keepdims=True, dtype=np.uint16) > 450
+    clear = (external | doubtful).view(np.uint32) == 0
+    # A small visitor's pixels count for more, or the large ones would be all that is learned.
+    size = found.sum(axis=(1, 2), keepdims=True) + 10
+    weight = 4 * EXTERNAL_WEIGHT * np.where(found, np.sqrt(150 / size), clear)
+    return (
+        as_input(tall.reshape(BATCH, SIDE, SIDE, FEATURES)),
+        torch.from_numpy(np.concatenate([body / np.float32(255), found], 3, dtype=np.float32)),
+        torch.from_numpy(np.concatenate([np.ones_like(body), weight], 3, dtype=np.float32)),
+    )

@@ -12,9 +12,9 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.learned.backdrop import Backdrop
 from selfsense_ros.core.body.learned.flow import grey, translation, warp
+from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.pixels import above, brighten, difference, grow
 from selfsense_ros.core.body.learned.props import SIDE, Props, moved, overlaid
-from selfsense_ros.core.body.learned.refiner import Glimpse
 from selfsense_ros.core.body.lesson import Lesson
 
 
@@ -151,7 +151,7 @@ class Rehearsal:
 
     def _send_visitor(self, moment: Moment) -> None:
         random = self._random
-        speed = 0.0 if self._chance(0.1) else 0.3 * 30 ** random.random()
+        speed = 0.0 if self._chance(0.2) else 0.3 * 30 ** random.random()
         step = speed * np.array(cv2.polarToCart(np.ones(1), random.uniform(0, 6.3, 1))).ravel()
         if self._chance(0.2):
             twin = self._moment(on_body=True)
@@ -204,10 +204,13 @@ class Rehearsal:
         gain = np.exp(random.normal(0, 0.15))
         top = random.integers(3 * SIDE)
         noise = self._noise[top : top + SIDE]
+        picture = cv2.addWeighted(
+            picture, gain, noise, 3 * random.random() ** 3, 0, dtype=cv2.CV_8U
+        )
         return Glimpse(
-            cv2.addWeighted(picture, gain, noise, 3 * random.random() ** 3, 0, dtype=cv2.CV_8U),
+            picture,
             brighten(before, gain * random.normal(1, 0.01)),
-            brighten(memory, gain * random.normal(1, 0.02)),
+            cv2.copyTo(picture, unseen, brighten(memory, gain * random.normal(1, 0.02))),
             unseen,
             body_before,
             moment.expected,

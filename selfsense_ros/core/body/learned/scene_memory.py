@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.learned.flow import outline, translation, warp
-from selfsense_ros.core.body.learned.pixels import brighten, grow
+from selfsense_ros.core.body.learned.flow import mere_crop, outline, translation, warp
+from selfsense_ros.core.body.learned.pixels import above, brighten
 
 DETAIL = 2
 _TO_DETAIL = np.array([[DETAIL, 0, (DETAIL - 1) / 2], [0, DETAIL, (DETAIL - 1) / 2], [0, 0, 1]])
@@ -13,7 +13,6 @@ _FROM_DETAIL = np.linalg.inv(_TO_DETAIL)
 NEVER = -1e9
 GAIN_DRIFT = 1.35
 """Past this change of exposure the panorama is rescaled, before it loses levels."""
-INPAINT_COARSENESS = 8
 
 
 class SceneMemory:
@@ -42,43 +41,34 @@ class SceneMemory:
 
     def recall(self) -> tuple[Image, Array]:
         """The scene in this view, in detail; and the age of each working pixel, in seconds."""
-        width, height = self._size
-        detailed = _TO_DETAIL @ self._place @ _FROM_DETAIL
-        colours = warp(self._colours, detailed, (DETAIL * width, DETAIL * height))
+        colours = _warp_detail(self._colours, self._place, self._size)
         seen_s = warp(self._seen_s, self._place, self._size, NEVER)
         return brighten(colours, self._gain), self._now_s - seen_s
 
     def store(self, detailed: Image, where: Mask) -> None:
-        corners = outline(self._place, self._size)
-        limit = self._seen_s.shape[::-1]
-        left, top = np.clip(np.floor(corners.min(axis=0)), 0, limit).astype(int).tolist()
-        right, bottom = np.clip(np.ceil(corners.max(axis=0)) + 1, 0, limit).astype(int).tolist()
-        if right <= left or bottom <= top:
-            return
-        to_view = np.linalg.solve(self._place, translation(left, top))
-        where = cv2.compare(warp(where, to_view, (right - left, bottom - top), 0), 250, cv2.CMP_GT)
-        np.copyto(self._seen_s[top:bottom, left:right], self._now_s, where=where > 0)
-        size = DETAIL * (right - left), DETAIL * (bottom - top)
-        cv2.copyTo(
-            warp(brighten(detailed, 1 / self._gain), _TO_DETAIL @ to_view @ _FROM_DETAIL, size),
-            cv2.resize(where, size, interpolation=cv2.INTER_NEAREST),
-            self._colours[DETAIL * top : DETAIL * bottom, DETAIL * left : DETAIL * right],
-        )
+        detailed = brighten(detailed, 1 / self._gain)
+        if not (window := mere_crop(self._place, self._size, self._seen_s.shape)):
+            corners, limit = outline(self._place, self._size), self._seen_s.shape[::-1]
+            left, top = np.clip(corners.min(axis=0), 0, limit).astype(int).tolist()
+            right, bottom = np.clip(corners.max(axis=0) + 2, 0, limit).astype(int).tolist()
+            if right <= left or bottom <= top:
+                return
+            window, size = (slice(top, bottom), slice(left, right)), (right - left, bottom - top)
+            to_view = np.linalg.solve(self._place, translation(left, top))
+            where = above(warp(where, to_view, size, 0), 250)
+            detailed = _warp_detail(detailed, to_view, size)
+        np.copyto(self._seen_s[window], self._now_s, where=where > 0)
+        lines, columns = (slice(DETAIL * span.start, DETAIL * span.stop) for span in window)
+        where = cv2.resize(where, detailed.shape[1::-1])
+        cv2.copyTo(detailed, above(where, 127), self._colours[lines, columns])
+
+
+def _warp_detail(detailed: Image, to_source: Array, size: tuple[int, int]) -> Image:
+    """`to_source` and `size` are in working pixels."""
+    return warp(
+        detailed, _TO_DETAIL @ to_source @ _FROM_DETAIL, (DETAIL * size[0], DETAIL * size[1])
+    )
 
 
 def never_seen(age_s: Array) -> Mask:
     return cv2.compare(age_s, -NEVER / 1000, cv2.CMP_GT)
-
-
-def inpainted(scene: Image, unseen: Mask, picture: Image, cover: Mask) -> Image:
-    """`scene` with a smooth guess at what is unseen, from its surroundings and the live picture.
-
-    All but `scene` are at the working size; `cover` is where the picture shows the body.
-    """
-    size = scene.shape[1::-1]
-    coarse = cover.shape[1] // INPAINT_COARSENESS, cover.shape[0] // INPAINT_COARSENESS
-    known = cv2.copyTo(picture, ~cover, cv2.resize(scene, cover.shape[::-1]))
-    unknown = cv2.resize(unseen & grow(cover, 1), coarse, interpolation=cv2.INTER_AREA)
-    guess = cv2.inpaint(cv2.resize(known, coarse), unknown, 2, cv2.INPAINT_TELEA)
-    holes = cv2.resize(unseen, size, interpolation=cv2.INTER_NEAREST)
-    return cv2.copyTo(cv2.resize(guess, size), holes, scene.copy())

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.learned.carrying import Carrying
+from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.pixels import above, difference, grow
-from selfsense_ros.core.body.learned.refiner import Glimpse, features
+from selfsense_ros.core.body.learned.refiner import BLOCK, Refiner
 from selfsense_ros.core.body.learned.scene_memory import DETAIL, SceneMemory, never_seen
+from selfsense_ros.core.body.learned.screening import Screening
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.shadows import shaded
 from selfsense_ros.core.body.learned.steadying import Steadied, Steadier
@@ -18,9 +18,13 @@ from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import shrink
 
 CHANGE_LEVELS = 18
+STIR_LEVELS = 9
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
+WINDOW_MARGIN = 6
+WINDOW_STEP = 2 * BLOCK
+"""The refiner's window comes in few sizes, since each new size costs a few milliseconds once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,74 +47,90 @@ class Sight:
 
 class Watcher:
     def __init__(self, model: SelfModel) -> None:
-        self._model = model
-        self._size = model.size
+        self._camera, self._size = model.camera, model.size
+        self._refiner = Refiner.having(model.refiner)
         self._steadier = Steadier()
-        self._carrying = Carrying()
+        self._screening = Screening()
         self._memory = SceneMemory(self._size, model.reach)
         self._last: Sight | None = None
-        self._lingering = np.zeros((self._size[1] // 2, self._size[0] // 2), np.float32)
+        self._nothing = np.zeros(self._size[::-1], np.uint8)
+        self._lingering = np.zeros(self._nothing[::2, ::2].shape, np.float32)
 
     def step(self, image: Image, expected: Expectation, interval_s: float, follows: bool) -> Sight:
         """`follows` is False for a frame that has no previous one to be compared with."""
-        size = self._size
+        size, last = self._size, self._last
         detailed = shrink(image, (DETAIL * size[0], DETAIL * size[1]))
         picture = shrink(detailed, size)
-        last = self._last
         steadied = self._steadier.step(
             picture,
             last.glimpse.picture if last else picture,
-            last.body if last else np.zeros(size[::-1], np.uint8),
-            self._model.camera.homography(expected.camera_rotation),
+            last.body if last else self._nothing,
+            self._camera.homography(expected.camera_rotation),
             interval_s,
         )
         self._memory.look(steadied.view, steadied.gain, interval_s)
         scene, age_s = self._memory.recall()
+        unseen = never_seen(age_s)
         glimpse = Glimpse(
             picture,
             steadied.before if follows else picture,
-            shrink(scene, size),
-            never_seen(age_s),
-            steadied.body_before if follows else np.zeros(size[::-1], np.uint8),
+            cv2.copyTo(picture, unseen, shrink(scene, size)),
+            unseen,
+            steadied.body_before if follows else self._nothing,
             cv2.resize(expected.body, size),
             cv2.resize(expected.look, size),
         )
-        with torch.inference_mode():
-            body_odds, external_odds = self._model.refiner(features(glimpse))
-            body_chance = cv2.convertScaleAbs(body_odds[0].sigmoid_().numpy(), alpha=255)
-            moving = external_odds[0].sigmoid_().numpy()
-
-        body = above(body_chance, 127)
-        external_chance = self._carrying.discount(moving, glimpse, body, interval_s)
-        covered = grow(above(body_chance, 70), 1)
-        changed = above(difference(picture, glimpse.memory), CHANGE_LEVELS) & ~glimpse.unseen
+        stirred = _stirred(glimpse)
         shade = shaded(picture, glimpse.memory) & cv2.compare(age_s, SHADE_S, cv2.CMP_LT)
-        foreign = changed & ~shade & ~covered
+        changed = above(difference(picture, glimpse.memory), CHANGE_LEVELS) & ~shade
+        body_chance, suspected = self._refine(glimpse, stirred | glimpse.body_before)
+        body, covered = above(body_chance, 127), above(body_chance, 70)
+        stirred &= ~grow(covered | glimpse.body_before, 1)
+        moving, external = self._screening.step(suspected, glimpse, body, stirred, interval_s)
+
+        covered = grow(covered, 1)
+        foreign = changed & ~covered
         # Until a pixel has been seen once, the refiner has nothing to tell the body from.
-        suspect = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & glimpse.unseen)
-        stored = ~(covered | shade | suspect | self._passing(moving, foreign, interval_s))
-        self._memory.store(detailed, stored)
-        self._last = Sight(
-            glimpse,
-            steadied,
-            body_chance,
-            body,
-            external_chance,
-            foreign,
-            scene,
-            age_s,
+        likely = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & unseen)
+        self._memory.store(
+            detailed, ~(covered | shade | likely | self._passing(moving, foreign, interval_s))
         )
+        self._last = Sight(glimpse, steadied, body_chance, body, external, foreign, scene, age_s)
         return self._last
 
-    def _passing(self, external_chance: Array, foreign: Mask, interval_s: float) -> Mask:
+    def _refine(self, glimpse: Glimpse, lively: Mask) -> tuple[Array, Array]:
+        """The refiner's two chances. It looks only where the body may be or something moved."""
+        body, external = np.zeros_like(lively), np.zeros_like(self._lingering)
+        left, top, width, height = cv2.boundingRect(lively | above(glimpse.expected, 60))
+        if width:
+            window = _span(top, height, self._size[1]), _span(left, width, self._size[0])
+            halved = tuple(slice(span.start // 2, span.stop // 2) for span in window)
+            features = Glimpse(*(layer[window] for layer in glimpse)).features()
+            chance, external[halved] = self._refiner.chances(features)
+            body[window] = cv2.convertScaleAbs(chance, alpha=255)
+        return body, external
+
+    def _passing(self, moving: Array, foreign: Mask, interval_s: float) -> Mask:
         """The whole of each thing that has just been seen to move: it is not part of the scene."""
-        self._lingering = np.maximum(
-            self._lingering - interval_s, LINGER_S * (external_chance > 0.5), dtype=np.float32
-        )
-        if not self._lingering.any():
-            return np.zeros_like(foreign)
+        self._lingering -= interval_s
+        self._lingering[moving > 0.5] = LINGER_S
+        if self._lingering.max() <= 0:
+            return self._nothing
         count, pieces = cv2.connectedComponents(grow(foreign, 1))
-        moving = np.zeros(count, np.uint8)
-        moving[pieces[::2, ::2][self._lingering > 0]] = 255
-        moving[0] = 0
-        return moving.take(pieces)
+        passing = np.zeros(count, np.uint8)
+        passing[pieces[::2, ::2][self._lingering > 0]] = 255
+        passing[0] = 0
+        return passing.take(pieces)
+
+
+def _stirred(glimpse: Glimpse) -> Mask:
+    """Where the picture differs from the one before by more than noise."""
+    change = cv2.blur(difference(glimpse.picture, glimpse.before), (3, 3))
+    noise = np.sort(change[::8, ::8], axis=None)
+    return above(change, max(STIR_LEVELS, 2.2 * float(noise[len(noise) // 3])))
+
+
+def _span(start: int, length: int, limit: int) -> slice:
+    wanted = min(-(-(length + 2 * WINDOW_MARGIN) // WINDOW_STEP) * WINDOW_STEP, limit)
+    first = min(max(start - (wanted - length) // 2, 0), limit - wanted) // 2 * 2
+    return slice(first, first + wanted)
