@@ -22,8 +22,7 @@ from selfsense_ros.report.page import Report, clock
 from selfsense_ros.robots.targets import SIMULATED
 from selfsense_ros.sim.scenes import joint_ranges, open_scene
 
-SCENE = "nao"
-METHOD = "paper"
+SCENE = "nao-head"
 BABBLING_S, WATCHING_S = 90.0, 40.0
 VISITED_SHARE = 0.4
 PANELS = (IMAGE, OVERLAY, ENHANCED)
@@ -60,7 +59,7 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
     nodes = (
         graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
         graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **SIMULATED),
-        *graph.body_nodes(method=METHOD, learn_after_s=BABBLING_S, save_to=str(model_path)),
+        *graph.body_nodes(learn_after_s=BABBLING_S, save_to=str(model_path)),
     )
     return graph.with_parameters(nodes, use_sim_time=True)
 

@@ -17,6 +17,7 @@ THREAD_VARIABLES = (
     "OPENCV_FOR_THREADS_NUM",
 )
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+LOCAL_PROFILE = "DEFAULT_FASTRTPS_PROFILES.xml"
 SHARED_MEMORY = Path("/dev/shm")
 CLAIMED_WITHIN_S = 1.0
 
@@ -35,15 +36,20 @@ def limit_threads() -> None:
         os.environ.setdefault(name, os.environ.get("OMP_NUM_THREADS", "1"))
 
 
+def dds_environment(profile: str) -> dict[str, str]:
+    """What applies a shipped Fast DDS profile; nothing if the user has one."""
+    if any(map(os.environ.get, PROFILE_VARIABLES)) or Path(LOCAL_PROFILE).exists():
+        return {}
+    return {PROFILE_VARIABLES[0]: str(share_path("config") / profile)}
+
+
 def configure_dds(sends_images: bool) -> None:
-    """Apply the shipped Fast DDS profile, unless the user has one."""
-    if (
-        any(map(os.environ.get, PROFILE_VARIABLES))
-        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
-    ):
-        return
-    name = "fastdds.xml" if sends_images else "fastdds_light.xml"
-    os.environ[PROFILE_VARIABLES[0]] = str(share_path("config") / name)
+    os.environ.update(dds_environment("fastdds.xml" if sends_images else "fastdds_light.xml"))
+
+
+def host_environment(host: str) -> dict[str, str]:
+    """For every process of one host's share of the graph, drivers included."""
+    return dds_environment("fastdds_network.xml") if host == "robot" else {}
 
 
 def isolate(domain: int) -> None:

@@ -55,7 +55,7 @@ class Feed(Drivers):
         super().__init__(graph, **options)
         self.laps = 0
         self.sent = []
-        """The kind, stamp and sending time of each sample of the current lap."""
+        """The kind, stamp and sending time of each sample."""
         self._samples = samples
         self._offset_ns = round(offset_s * 1e9)
         self._next = 0
@@ -65,7 +65,6 @@ class Feed(Drivers):
         """Sends what is due, and returns the seconds until more is."""
         if self._shift_ns is None:
             self._shift_ns = time.time_ns() - self._samples[0].received_ns
-            self.sent = []
         sample = self._samples[self._next]
         while (early_ns := sample.received_ns + self._shift_ns - time.time_ns()) <= 0:
             stamp_ns = sample.stamp_ns and sample.stamp_ns + self._shift_ns + self._offset_ns

@@ -24,7 +24,7 @@ DEADLINE_S = 90.0
 SPIN_S = 0.02
 _namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
-isolate(int(os.environ.get("SELFSENSE_TEST_DOMAIN", 51 + os.getpid() % 19)))
+isolate(int(os.environ.setdefault("SELFSENSE_TEST_DOMAIN", str(51 + os.getpid() % 19))))
 
 
 def qos(depth=1000, reliable=True, latched=False):
@@ -81,12 +81,12 @@ class LiveGraph:
         if error is None:
             assert "Traceback" not in self._logs(), self._logs()
 
-    def start(self, spec, *arguments, env=None, prefix=()):
-        """`arguments` follow the spec's own ROS arguments; `prefix` comes before the command."""
+    def start(self, spec, *arguments, env=None, command=()):
+        """`arguments` follow the spec's own ROS arguments; `command` replaces its executable."""
         executable = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, spec.name)
         with (self.folder / f"{spec.name}.log").open("a") as log:
             self.processes[spec.name] = subprocess.Popen(
-                [*prefix, executable, *ros_arguments(spec, self.namespace), *arguments],
+                [*(command or [executable]), *ros_arguments(spec, self.namespace), *arguments],
                 stdout=log,
                 stderr=log,
                 cwd=self.folder,

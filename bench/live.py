@@ -1,0 +1,159 @@
+"""The live graph's latency beside a bare relay's, and what each node costs.
+
+Run it on a quiet machine. The nodes are separate processes; this one is camera, joints and viewer.
+"""
+
+import sys
+import tempfile
+import time
+from bisect import bisect_left
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from sensor_msgs.msg import Image
+from speed import FPS, ROBOTS, SIZES, learn, recording
+
+from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.streams.samples import Frame, JointSample
+from selfsense_ros.io.messages import to_ns
+from selfsense_ros.io.model_file import save_model
+from selfsense_ros.msg import Agency, MotionGrid, Prediction, Residual
+from selfsense_ros.nodes.graph import NodeSpec, body_nodes
+from support.feed import Feed
+from support.live import LiveGraph, qos
+from support.live_models import start_body
+
+HEADLINE = ("7 joints", (640, 480))
+LAP_S, WARM_UP_FRAMES, LESSON_S = 10, 30, 40
+OUTPUTS = {
+    "motion_grid": (MotionGrid, "motion_grid"),
+    "forward_model": (Prediction, "prediction"),
+    "attenuation": (Residual, "residual"),
+    "agency": (Agency, "agency"),
+}
+
+
+def arrivals(live, message_type, topic):
+    """When each stamp arrived. The messages themselves are not kept."""
+    times_s = {}
+
+    def note(message):
+        times_s.setdefault(to_ns(message.header.stamp), time.monotonic())
+
+    live.node.create_subscription(message_type, topic, note, qos(depth=10))
+    return times_s
+
+
+def play(feed, outputs, laps, lag_s=0.0):
+    """For each frame after the warm-up: its wait for joints, and from then to its last output."""
+    feed.until(lambda: all(len(each) >= WARM_UP_FRAMES for each in outputs), "the warm-up")
+    feed.sent.clear()
+    end_s = time.monotonic() + laps * LAP_S
+    feed.until(lambda: time.monotonic() > end_s + 0.5, deadline_s=laps * LAP_S + 10)
+    joints = [(stamp_ns, sent_s) for kind, stamp_ns, sent_s in feed.sent if kind is JointSample]
+    waits_s, latencies_s = [], []
+    for kind, stamp_ns, sent_s in feed.sent:
+        if kind is Frame and sent_s < end_s:
+            ready_s = max(sent_s, joints[bisect_left(joints, (stamp_ns - lag_s * 1e9,))][1])
+            waits_s.append(ready_s - sent_s)
+            latencies_s.append(max(each.get(stamp_ns, np.inf) for each in outputs) - ready_s)
+    return np.array(waits_s), np.array(latencies_s)
+
+
+def relay_latency_s(samples):
+    with tempfile.TemporaryDirectory() as folder, LiveGraph(folder, big_images=True) as live:
+        script = Path(__file__).with_name("_relay.py")
+        live.start(NodeSpec("relay", "workstation"), command=[sys.executable, script])
+        outputs = [arrivals(live, Image, "relayed")]
+        return np.median(play(Feed(live, samples), outputs, 0.5, lag_s=np.inf)[1])
+
+
+def graph_latency(model, samples, laps):
+    """Waits for joints, latencies, and each node's share of a core and megabytes."""
+    with tempfile.TemporaryDirectory() as folder, LiveGraph(folder, big_images=True) as live:
+        outputs = [arrivals(live, Image, "enhanced/image"), arrivals(live, Agency, "agency")]
+        feed = Feed(live, samples)
+        start_body(live, model)
+        before, started_s = {name: live.usage(name)[0] for name in OUTPUTS}, time.monotonic()
+        waits_s, latencies_s = play(feed, outputs, laps, model.lag_s)
+        span_s = time.monotonic() - started_s
+        usage = {name: live.usage(name) for name in OUTPUTS}
+    costs = {name: ((cpu_s - before[name]) / span_s, mb) for name, (cpu_s, mb) in usage.items()}
+    return waits_s, latencies_s, costs
+
+
+def start_ups_s(model, samples):
+    """From starting each node, with its inputs flowing, to its first message."""
+    times_s = {}
+    with tempfile.TemporaryDirectory() as folder, LiveGraph(folder, big_images=True) as live:
+        save_model(model, live.folder / "body.model")
+        feed = Feed(live, samples)
+        for spec in body_nodes(model=str(live.folder / "body.model")):
+            output, started_s = live.collect(*OUTPUTS[spec.name]), time.monotonic()
+            live.start(spec)
+            feed.until(output.__len__, spec.name)
+            times_s[spec.name] = time.monotonic() - started_s
+    return times_s
+
+
+def at_one_kilohertz(samples):
+    joints = [each for each in samples if isinstance(each, JointSample)]
+    known_ns = [each.stamp_ns for each in joints]
+    stamps_ns = range(known_ns[0], known_ns[-1], 1_000_000)
+    columns = np.transpose([each.positions for each in joints])
+    poses = np.transpose([np.interp(stamps_ns, known_ns, column) for column in columns])
+    fast = [
+        replace(joints[0], stamp_ns=stamp_ns, received_ns=stamp_ns, positions=pose)
+        for stamp_ns, pose in zip(stamps_ns, poses, strict=True)
+    ]
+    others = [each for each in samples if not isinstance(each, JointSample)]
+    return sorted(fast + others, key=lambda each: each.received_ns)
+
+
+def latency_cells(waits_s, latencies_s, relay_s):
+    median_s = np.median(latencies_s)
+    times_s = (median_s, np.percentile(latencies_s, 95, method="lower"), waits_s.mean(), relay_s)
+    shown = (f"{1000 * each:.1f}" for each in times_s)
+    return *shown, f"{median_s / relay_s:.1f}", f"{np.isfinite(latencies_s).mean():.1%}"
+
+
+@click.command(help=__doc__)
+@click.option("--method", default="learned", show_default=True)
+@click.option("--seed", default=101, show_default=True)
+@click.option("--headline", is_flag=True, help="Only 7 joints at 640x480.")
+def main(method, seed, headline):
+    latencies = Table(
+        *("At 30 Hz", "Median ms", "95% ms", "Wait ms", "Relay ms", "Ratio", "Processed"),
+        caption="Target at 640x480: a ratio of 4 or less, and 99.5% processed.",
+    )
+    nodes = Table("Node", "Start-up", "Memory", "Share of a core", "With joints at 1 kHz")
+    for robot in ROBOTS:
+        for learning_size, sizes in SIZES.items():
+            sizes = [size for size in sizes if not headline or (robot, size) == HEADLINE]
+            if not sizes:
+                continue
+            lesson = recording(robot, seed, LESSON_S, learning_size)
+            model = learn(lesson, BodyLearningSettings(method=method))
+            for size in sizes:
+                samples = list(recording(robot, seed, LAP_S, size, take=1, fps=FPS, visitors=0.5))
+                is_headline = (robot, size) == HEADLINE
+                relay_s = relay_latency_s(samples)
+                *timings, costs = graph_latency(model, samples, 3 if is_headline else 1)
+                name = f"{size[0]}x{size[1]}, {robot}"
+                latencies.add_row(name, *latency_cells(*timings, relay_s))
+                if is_headline:
+                    *timings, fast = graph_latency(model, at_one_kilohertz(samples), 1)
+                    latencies.add_row(f"{name} at 1 kHz", *latency_cells(*timings, relay_s))
+                    for node, start_s in start_ups_s(model, samples).items():
+                        share, mb = costs[node]
+                        cells = f"{mb:.0f} MB", f"{share:.1%}", f"{fast[node][0]:.1%}"
+                        nodes.add_row(node, f"{start_s:.1f} s", *cells)
+    Console(width=100).print(latencies, nodes)
+
+
+if __name__ == "__main__":
+    main()
