@@ -8,7 +8,6 @@ from selfsense_ros import api
 from selfsense_ros.core.streams.samples import JointSample
 from support.bag_forms import JPEG
 from support.bags import (
-    QUICK_LEARNING,
     babbling,
     brief,
     changed,
@@ -67,7 +66,9 @@ def test_the_manual_s_example_runs(files, tmp_path, monkeypatch, capsys):
     for bag in "babbling", "visit":
         (tmp_path / bag).symlink_to(files / bag)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(api, "learn", partial(api.learn, settings=QUICK_LEARNING))
+    monkeypatch.setattr(
+        api, "learn", partial(api.learn, settings=api.BodyLearningSettings(effort=0.1))
+    )
     exec(example, {})
     assert "something else moves" in capsys.readouterr().out
     assert (tmp_path / "results" / "report.html").exists()

@@ -16,8 +16,6 @@ from selfsense_ros.io.messages import sample_message
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 
-QUICK_LEARNING = BodyLearningSettings(method="paper")
-
 
 def _record(seconds, **options):
     robot = open_scene("nao", 3, SceneSettings(**options))
@@ -36,18 +34,21 @@ def visit():
     return _record(10, take=1, visitors=0.4)
 
 
-def learn_from(samples, settings=QUICK_LEARNING):
+def learn_from(samples, settings=BodyLearningSettings()):
     experience = Experience()
     for sample in samples:
         experience.add(sample)
-    model = learn_body(experience, settings)
-    # The paper's method flags next to nothing at its own threshold.
-    return replace(model, thresholds=model.thresholds | {"threshold": 4.5})
+    return learn_body(experience, settings)
 
 
 @cache
 def body_model():
     return learn_from(babbling())
+
+
+@cache
+def paper_model():
+    return learn_from(babbling(), BodyLearningSettings(method="paper"))
 
 
 def changed(samples, kind, **changes):
