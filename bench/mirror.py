@@ -27,8 +27,8 @@ RIGS = list(product(FACES, ("fixed", "head"), ("commanded", "measured")))
 PAPER_RIGS = [("zeno", "head", "commanded"), ("boxy", "fixed", "measured")]
 """A GAN takes minutes to train, so only these get one."""
 MOVING = ("stranger", "contrary", "mimic")
-FPS = 10
-MARK_EXPRESSIONS = 8
+FPS = 6
+MARK_EXPRESSIONS = 7
 DELAYS_S = (0.25, 0.55)
 EVERY_IN_FULL = 10
 SIZES = ((320, 240), (640, 480), (1280, 720))
@@ -151,7 +151,7 @@ def main(trials: int, paper_trials: int, first_seed: int, threads: int, cache: P
         scene = SceneSettings(face=face, camera=camera, feedback=feedback, fps=FPS)
         model = learn(scene, method, threads, cache)
         rows[title] = score(model, scene, number, seeds)
-        click.echo(row(title, rows[title], COLUMNS), err=True)
+        click.echo(row(title, rows[title], COLUMNS + DETAILS), err=True)
         for name, values in rows[title].items() if method == "learned" else ():
             totals[f"**`learned`, {face}, all**"][name] += values
         if (face, camera, feedback) in PAPER_RIGS:

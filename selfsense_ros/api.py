@@ -10,7 +10,10 @@ from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
-from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.face.methods import learn_face
+from selfsense_ros.core.face.mirror_test import MirrorTest
+from selfsense_ros.core.face.results import Recognition
+from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
@@ -27,8 +30,11 @@ __all__ = [
     "Frame",
     "FrameResult",
     "JointSample",
+    "MirrorTest",
+    "MirrorTestSettings",
     "Model",
     "NothingToLearnError",
+    "Recognition",
     "Recording",
     "SelfsenseError",
     "Summary",
@@ -58,8 +64,6 @@ def learn(
             warn(warning)
 
     if isinstance(settings, FaceLearningSettings):
-        from selfsense_ros.core.face.methods import learn_face
-
         return learn_face(chain(*map(read, recordings)), settings, progress, joint_names)
 
     experience = Experience(joint_names)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from rich.console import RenderableType
 from rich.table import Table
 
+from selfsense_ros.core.face.lesson import MOST_EXPRESSIONS
 from selfsense_ros.core.face.results import Recognition
 from selfsense_ros.core.face.settings import FaceLearningSettings
 from selfsense_ros.core.model import Model
@@ -28,10 +29,20 @@ EARLY = 5
 
 
 def reproduce(
-    output: Path, seed: int, progress: Progress, gan_steps: int = 0, trials: int = TRIALS
+    output: Path,
+    seed: int,
+    progress: Progress,
+    gan_steps: int = 0,
+    trials: int = TRIALS,
+    expressions: int = MOST_EXPRESSIONS,
 ) -> list[RenderableType]:
     paper, learned = (
-        learn_head(SET_UP, FaceLearningSettings(method=m, seed=seed, gan_steps=gan_steps), progress)
+        learn_head(
+            SET_UP,
+            FaceLearningSettings(method=m, seed=seed, gan_steps=gan_steps),
+            progress,
+            expressions,
+        )
         for m in ("paper", "learned")
     )
     columns = "Before", "", "Verdict", f"p_self at expression {EARLY}", "p_self at the verdict"

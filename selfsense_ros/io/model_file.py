@@ -111,9 +111,9 @@ def _try_out(model: Model) -> None:
     width, height = model.image_size
     check_image_limit(width, height)
     if model.kind == "face":
-        from selfsense_ros.core.face.mirror_test import MirrorTest
+        from selfsense_ros.core.face.mirror_test import try_out
 
-        MirrorTest(model).next_positions(np.random.default_rng(0))
+        try_out(model)
         return
     samples: list[Sample] = []
     for step in range(1, 4):

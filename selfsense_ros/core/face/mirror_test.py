@@ -70,3 +70,12 @@ class MirrorTest:
         count = self.conclusion.expressions if stands else self._count
         self.conclusion = replace(result, expressions=count, stamp_ns=expression.after.stamp_ns)
         return self.conclusion
+
+
+def try_out(model: Model) -> None:
+    """Judge one blank expression, so that arrays that don't fit the method fail at once."""
+    judge = open_judge(model, MirrorTestSettings())
+    pose = Motors.from_arrays(model.arrays).pose(np.zeros(len(model.joint_names))) * 0
+    blank = Glance(0.0, np.zeros((48, 64, 3), np.uint8), pose)
+    judge.step(Expression(blank, blank, [blank], np.zeros(1), pose[None]))
+    judge.next_pose(pose, np.random.default_rng(0))

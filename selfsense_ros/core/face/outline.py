@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_closing, binary_fill_holes, binary_propagation, maximum_filter
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import NothingToLearnError
@@ -92,3 +93,21 @@ def cut_faces(images: Sequence[Image], hull: Array, typical: int) -> tuple[Array
     pairs = zip(images, masks, strict=True)
     faces = [np.dstack([cut(image, place, size), cut(mask, within, size)]) for image, mask in pairs]
     return np.stack(faces), place
+
+
+def bare_heads(faces: Array, core: float) -> Array:
+    """A second opinion on each mask: the colours of the central `core`, and what they enclose.
+
+    GrabCut may keep wall between two ears, or cut off a chin. This loses hair instead.
+    """
+    side = faces.shape[1]
+    middle = slice(round(side * (1 - core) / 2), round(side * (1 + core) / 2))
+    levels = faces[..., :3] >> 4
+    colours = levels[..., 0] * np.uint16(256) + levels[..., 1] * np.uint16(16) + levels[..., 2]
+    counts = np.bincount(colours[:, middle, middle].ravel(), minlength=16**3)
+    common = maximum_filter(counts.reshape(16, 16, 16), 3).ravel() > 0.015 * counts.sum()
+    centre = np.zeros((side, side), bool)
+    centre[middle, middle] = True
+    joined = (binary_propagation(centre, mask=mask | centre) for mask in common[colours])
+    closed = (binary_closing(mask, iterations=max(side // 30, 1)) for mask in joined)
+    return np.stack([binary_fill_holes(mask) for mask in closed]) * np.uint8(255)

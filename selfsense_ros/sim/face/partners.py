@@ -66,13 +66,19 @@ class Contrary(Mimic):
 
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__(rng)
-        self._signs = rng.choice((-1, 1), len(SERVOS))
-        self._signs[rng.choice(np.flatnonzero(SYMMETRIC))] = -1
+        self._signs = self._toss()
+
+    def _toss(self) -> Array:
+        """Reversing only sideways servos would make it a mirror image, so one other is reversed."""
+        signs = self._rng.choice((-1, 1), len(SERVOS))
+        if (signs[SYMMETRIC] > 0).all():
+            signs[self._rng.choice(np.flatnonzero(SYMMETRIC))] = -1
+        return signs
 
     def _answer(self, goal: Array) -> Array:
         if self._habit:
             return MIDDLE + self._signs * (goal - MIDDLE)
-        step = (goal - self._heard) * self._rng.choice((-1, 1), len(SERVOS))
+        step = (goal - self._heard) * self._toss()
         fits = np.abs(self._goal + step - MIDDLE) <= (HIGH - LOW) / 2
         return np.clip(self._goal + np.where(fits, step, -step), LOW, HIGH)
 

@@ -24,7 +24,7 @@ LEAST_NOISE = 0.06
 HEADROOM = 5.0
 """Evidence is capped, so that a new partner is judged within an expression or two."""
 MOTOR_CAP, SIDE_CAP = 8.0, 10.0
-SHARP = 0.25
+SHARP = 0.33
 
 
 class Evidence:

@@ -29,8 +29,8 @@ PATIENCE = 8
 """After this many expressions a motor that shows nothing, as if broken, is not waited for."""
 SIDE_NEEDED = math.log(200)
 OPPOSED = -7.0
-FOLLOWING = 0.75
-"""The correlation above which a delay means something."""
+FOLLOWING, COPYING = 0.75, 0.62
+"""Correlations above which a delay counts, and is named of a known stranger."""
 MOST_READ = 18
 CANDIDATES = 8
 
@@ -134,7 +134,9 @@ class LearnedJudge:
 
     def _objection(self) -> str | None:
         evidence, delay = self._evidence, self._delay
-        if delay.correlation >= FOLLOWING and abs(delay.seconds) > self._settings.latest_s + 1e-6:
+        # A copy that is far out of step is located less well, and so read less well.
+        copies = delay.correlation >= (COPYING if self._verdict == "other" else FOLLOWING)
+        if copies and abs(delay.seconds) > self._settings.latest_s + 1e-6:
             when = "later" if delay.seconds > 0 else "earlier"
             return (
                 f"It copies me with a delay: {abs(delay.seconds):.2f} s {when} than my mirror did."

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.face.outline import bare_heads
 from selfsense_ros.core.face.pictures import Place, cut
 
 SIDE, CELLS = 64, 16
@@ -20,6 +21,7 @@ MIRRORED = [6, 7, 8, 3, 4, 5, 0, 1, 2, 9, 10, 11]
 """Where each kind of edge goes when a picture is flipped: rightward and leftward swap."""
 FLAT_GRADIENT = 0.25
 EXAMPLES_PER_FACE, MOST_EXAMPLES = 40, 4800
+BARE_SHARE = 0.5
 FOLDS = 5
 RIDGE = 6e-5
 
@@ -58,7 +60,9 @@ def learn_reader(
     """
     rooms = [_clutter(rng) for _ in range(64)]
     picks = np.arange(min(EXAMPLES_PER_FACE * len(faces), MOST_EXAMPLES)) % len(faces)
-    features = np.stack([edges(_disguise(faces[pick], share, rooms, rng)) for pick in picks])
+    bare = np.concatenate([faces[..., :3], bare_heads(faces, 0.4 * share)[..., None]], axis=3)
+    chosen = ((bare if rng.random() < BARE_SHARE else faces)[pick] for pick in picks)
+    features = np.stack([edges(_disguise(face, share, rooms, rng)) for face in chosen])
     mean = features.mean(axis=0)
     centred = features - mean
     targets = (poses - poses.mean(axis=0))[picks].astype(np.float32)

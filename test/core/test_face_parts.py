@@ -1,0 +1,92 @@
+"""The mathematics of the mirror test, each part against an independent check."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from selfsense_ros.core.face import rehearsal
+from selfsense_ros.core.face.expressions import Onsets
+from selfsense_ros.core.face.learned.evidence import MIRROR, Evidence
+from selfsense_ros.core.face.learned.reader import SIDE, Reader, edges
+from selfsense_ros.core.face.pictures import Place, cut, paste
+from support.cartoon_face import Cartoon
+from support.face_models import cartoon_model
+
+MOTORS = 3
+TRUST = {
+    "reading_slope": np.ones(MOTORS),
+    "reading_noise": np.full(MOTORS, 0.1),
+    "sideways": np.zeros(MOTORS, bool),
+}
+changes = st.lists(st.floats(-2, 2), min_size=MOTORS, max_size=MOTORS).map(np.array)
+
+
+@given(changes, changes)
+@settings(deadline=None)
+def test_no_reading_gains_on_average_over_the_signs_of_a_change(change, read):
+    stakes = []
+    for signs in np.ndindex(*[2] * MOTORS):
+        evidence = Evidence(TRUST, 1e-12)
+        evidence.add(change * (1 - 2 * np.array(signs)), np.stack([read, read]))
+        stakes.append(np.exp(evidence.stakes[MIRROR]))
+    assert np.mean(stakes) <= 1 + 1e-9
+
+
+def test_a_perfect_guesser_of_sizes_passes_no_more_often_than_the_error_rate():
+    rng, error_rate, passes = np.random.default_rng(0), 0.05, []
+    for _ in range(600):
+        evidence, best = Evidence(TRUST, error_rate), 0.0
+        for change in rng.uniform(-2, 2, (6, MOTORS)):
+            evidence.add(change, np.tile(change * rng.choice((-1, 1), MOTORS), (2, 1)))
+            best = max(best, evidence.stakes[MIRROR])
+        passes.append(best >= evidence.needed)
+    assert 0 < np.mean(passes) <= error_rate
+
+
+def test_the_flipped_reading_is_the_reading_of_the_flipped_picture():
+    crop = np.random.default_rng(0).integers(256, size=(SIDE, SIDE, 3), dtype=np.uint8)
+    crop, reader = cv2.blur(crop, (5, 5)), Reader(cartoon_model().arrays)
+    direct, flipped = (reader.read(edges(each)) for each in (crop, cv2.flip(crop, 1)))
+    assert direct[::-1] == pytest.approx(flipped, abs=1e-3)
+
+
+@given(st.floats(60, 100), st.floats(50, 70), st.floats(50, 200))
+@settings(deadline=None, max_examples=30)
+def test_paste_puts_back_what_cut_took(x, y, side):
+    picture = cv2.circle(np.zeros((120, 160), np.uint8), (80, 60), 4, 255, -1)
+    place = Place(x, y, side)
+    moments = cv2.moments(paste(cut(picture, place, (64, 64)), place, picture.shape))
+    assert np.array([moments["m10"], moments["m01"]]) / moments["m00"] == pytest.approx(
+        (80, 60), abs=0.4
+    )
+
+
+@given(st.floats(5, 16), st.floats(0.01, 0.25), st.integers(0, 1000))
+@settings(deadline=None, max_examples=30, derandomize=True)
+def test_each_expression_starts_once_however_slowly_it_settles(fps, time_constant_s, seed):
+    rng, onsets, pose, starts = np.random.default_rng(seed), Onsets(np.zeros(2)), np.zeros(2), 0
+    onsets.step(0.0, pose)
+    time_s = 0.0
+    for number in range(6):
+        target = rng.uniform(0.5, 1, 2) * (-1) ** number
+        for _ in range(round(rng.uniform(1.2, 2) * fps)):
+            time_s += 1 / fps
+            pose = target + (pose - target) * np.exp(-1 / fps / time_constant_s)
+            starts += onsets.step(time_s, pose)
+    assert starts == 6
+
+
+def test_a_rehearsal_skips_long_pauses_and_stops_growing(monkeypatch):
+    paused = rehearsal.Rehearsal()
+    for sample in Cartoon(hold_s=(40, 40)).record(1):
+        paused.add(sample)
+    assert len(paused.times_s) <= rehearsal.IDLE_FRAMES + 10
+
+    monkeypatch.setattr(rehearsal, "MAX_BYTES", 100_000)
+    full = rehearsal.Rehearsal()
+    for sample in Cartoon().record(10):
+        full.add(sample)
+    assert full.is_full
+    assert len(full.times_s) < 30
