@@ -27,6 +27,7 @@ COHESION = 0.02
 """The weight of keeping every part on the body, where it can be of use."""
 STRAY_LABELS = 0.01
 """The share of labels taken to be wrong, so that a passer-by does not pull the body about."""
+PARKED = np.array([10, 10, -2, 0, 0], np.float32)
 FIXED = ("centre", "scale", "colours")
 
 
@@ -96,6 +97,43 @@ def fit_body_map(
 
     descend([each for each in tensors.values() if each.requires_grad], loss, steps, RATE, report)
     return BodyMap(**{name: tensor.detach().numpy() for name, tensor in tensors.items()})
+
+
+def regrown(body_map: BodyMap, poses: Array, body: Array, random: np.random.Generator) -> BodyMap:
+    """Each part that has strayed off the body starts again as a bud of a large one."""
+    sizes = _useful_sizes(body_map, poses, body)
+    parents = np.where(
+        sizes > 0,
+        np.arange(PARTS),
+        random.choice(PARTS, PARTS, p=(sizes + 1e-9) / (sizes + 1e-9).sum()),
+    )
+    columns = (5 * parents[:, None] + np.arange(5)).ravel()
+    offset = body_map.offset[columns].reshape(PARTS, 5)
+    offset[sizes == 0, :3] += random.normal([0, 0, -0.15], 0.03, (np.count_nonzero(sizes == 0), 3))
+    return replace(
+        body_map,
+        straight=body_map.straight[:, columns],
+        offset=offset.ravel(),
+        last=body_map.last[:, columns],
+    )
+
+
+def pruned(body_map: BodyMap, poses: Array, body: Array) -> BodyMap:
+    """Parts that have strayed off the body are parked far outside the picture."""
+    kept = np.repeat(_useful_sizes(body_map, poses, body) > 0, 5)
+    offset = np.where(kept, body_map.offset, np.tile(PARKED, PARTS))
+    return replace(
+        body_map, straight=body_map.straight * kept, offset=offset, last=body_map.last * kept
+    )
+
+
+def _useful_sizes(body_map: BodyMap, poses: Array, body: Array) -> Array:
+    """The area of each part, or 0 if most of it lies off the body."""
+    rows = slice(None, None, len(poses) // 150 + 1)
+    claim, cover = sampled_claims(body_map, poses[rows], body[rows])
+    inside = claim > 0.5
+    sizes = inside.sum(axis=(0, 2))
+    return sizes * ((inside @ cover[..., None]).sum(axis=(0, 2)) > 0.35 * sizes)
 
 
 def painted(body_map: BodyMap, poses: Array, images: Array, body: Array) -> BodyMap:

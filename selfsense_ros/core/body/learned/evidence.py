@@ -8,6 +8,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.calibration import smooth
+from selfsense_ros.core.body.learned.pixels import above
 from selfsense_ros.core.body.learned.watcher import Sight
 
 NEAR_BODY_WEIGHT = 0.35
@@ -39,10 +40,10 @@ class Weigher:
 
     def step(self, sight: Sight, seen: Array, expected: Array, interval_s: float) -> Clues:
         """`seen` and `expected` are motion grids."""
-        hoped = sight.glimpse.expected
-        shared = cv2.sumElems(cv2.min(sight.body_chance, hoped))[0]
-        either = cv2.sumElems(cv2.max(sight.body_chance, hoped))[0]
-        misfit = (either - shared) / (either + 255 * SMALL_BODY_PX)
+        hoped = above(sight.glimpse.expected, 127)
+        absent = ~sight.body | sight.bare
+        wrong = cv2.countNonZero(hoped & absent | sight.body & ~hoped)
+        misfit = wrong / (cv2.countNonZero(hoped | sight.body) + SMALL_BODY_PX)
         self._misfit = smooth(self._misfit, misfit, interval_s, MISFIT_S)
         on_body = cv2.resize(sight.body, seen.shape[::-1], interpolation=cv2.INTER_AREA) > 60
         self._seen = smooth(self._seen, float(seen[on_body].sum()), interval_s, MISFIT_S / 2)

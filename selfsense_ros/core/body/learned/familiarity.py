@@ -7,10 +7,10 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 
 MAX_POSES = 600
-PAST_RANGE = 0.3
+PAST_RANGE = 0.4
 """A joint may go this share of its learned range past either end."""
-LEAST_ALLOWANCE = 0.5
-"""In standard deviations of the liveliest joints."""
+LEAST_ALLOWANCE = 1.2
+"""Of the learned poses' spread about their mean."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,21 @@ class Familiarity:
         standard = poses * scale
         learned = np.delete(standard, held_aside, axis=0)[::3]
         nearest = [np.linalg.norm(learned - pose, axis=1).min() for pose in standard[held_aside]]
-        slack = np.maximum(PAST_RANGE * np.ptp(standard, axis=0), 2 * LEAST_ALLOWANCE)
+        slack = np.maximum(PAST_RANGE * np.ptp(standard, axis=0), 1.0)
         return cls(
             scale,
             standard[:: len(poses) // MAX_POSES + 1].astype(np.float32),
             standard.min(axis=0),
             standard.max(axis=0),
             slack,
-            np.array([2 * max(np.quantile(nearest, 0.95), LEAST_ALLOWANCE)]),
+            np.array(
+                [
+                    max(
+                        2 * np.quantile(nearest, 0.95),
+                        np.sqrt(standard.var(axis=0).sum()) * LEAST_ALLOWANCE,
+                    )
+                ]
+            ),
         )
 
     def uncertainty(self, pose: Array) -> float:

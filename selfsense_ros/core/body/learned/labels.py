@@ -12,15 +12,17 @@ from selfsense_ros.core.body.learned.backdrop import Backdrop, runs
 from selfsense_ros.core.body.learned.body_picture import expected_odds
 from selfsense_ros.core.body.learned.palette import colour_bins, colour_density
 from selfsense_ros.core.body.learned.pixels import above, brighten, difference, grow
-from selfsense_ros.core.body.learned.shadows import Darkening, shadow_cores
+from selfsense_ros.core.body.learned.shadows import Darkening, penumbra, shadow_cores
 from selfsense_ros.core.body.lesson import Lesson
 
 SAMPLES = 300
 SURE = 4.0
 """The most log-odds that one pixel's colour can give."""
 MAP_WEIGHT = 0.5
-MAP_BIAS = 1.0
+MAP_BIAS = 1.8
 """A colour can match the room's by chance, so the benefit of the doubt goes to the body."""
+LOW_CONTRAST = 1500
+"""A squared colour distance below which an outline can't be placed by colour."""
 SHADY = 0.015
 """Shadows are fully expected where they fell, clear of the body, in this share of frames."""
 TRAVEL = 0.9
@@ -46,7 +48,12 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
         full, partial = darkening.densities(backdrop.view(cores, row)[changed])
         shadow = full + np.minimum(partial, 1.5 * bodily[changed])
         rival[changed] += backdrop.view(shadiness, row)[changed] * shadow
-        odds = np.log(bodily / (rival + 1e-12)).clip(-1.5 * SURE, SURE)
+        # Where the room is known only roughly, matching it must still not speak for the body.
+        odds = np.minimum(np.log(bodily / (rival + 1e-12)), stray * stray - 2.5)
+        dimmed = np.zeros(stray.shape, bool)
+        dimmed[changed] = darkening.possible
+        odds[penumbra(picture, room, dimmed, stray <= 2, noise)] = -SURE
+        odds = odds.clip(-1.5 * SURE, SURE)
         for other in elsewhere[row]:
             odds[_unchanged(lesson, backdrop, row, other, noise) & (stray > 2)] = -1.5 * SURE
         odds = cv2.GaussianBlur(odds, (5, 5), 0.7)
@@ -135,8 +142,8 @@ def _body_share(picture: Image, room: Image, odds: Array) -> Array:
         body = cv2.boxFilter(cv2.copyTo(picture, inside), cv2.CV_32F, (3, 3), normalize=False)[rim]
         seen = picture[rim].astype(np.float32) - room[rim]
         full = body / reach.clip(1)[:, None] - room[rim]
-        covered = (np.einsum("nc,nc->n", seen, full) + 200) / (
-            np.einsum("nc,nc->n", full, full) + 200
+        covered = (np.einsum("nc,nc->n", seen, full) + LOW_CONTRAST) / (
+            np.einsum("nc,nc->n", full, full) + LOW_CONTRAST
         )
         share[rim] = 255 * np.where(reach > 0, covered.clip(0, 1), 0.7)
         mask = above(share, 80)

@@ -13,6 +13,8 @@ from selfsense_ros.core.body.learned.body_map_fit import (
     fit_body_map,
     new_body_map,
     painted,
+    pruned,
+    regrown,
 )
 from selfsense_ros.core.body.learned.body_picture import BodyPainter
 from selfsense_ros.core.body.learned.camera_fit import fit_camera
@@ -33,7 +35,7 @@ from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 
 MAP_STEPS = 600
-REFINER_STEPS = 1100
+REFINER_STEPS = 1300
 STRETCHES = 28
 ASIDE_EVERY = 7
 """The lesson is cut into stretches, and one in this many is held aside."""
@@ -115,7 +117,9 @@ def _map_body(
     expected, _ = BodyPainter(body_map, backdrop.size).paint_all(poses)
     body = label_body(lesson, backdrop, np.arange(len(poses)), expected)
     report = partial(progress, "Learning where the body is")
-    return fit_body_map(body_map, poses[taught], body[taught], steps, 0.2, random, report), body
+    body_map = regrown(body_map, poses, body, random)
+    body_map = fit_body_map(body_map, poses[taught], body[taught], steps, 0.2, random, report)
+    return pruned(body_map, poses, body), body
 
 
 def _motion_weights(lesson: Lesson, motion_map: MotionMap, rows: Array) -> Array:

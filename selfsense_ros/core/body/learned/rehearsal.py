@@ -17,6 +17,9 @@ from selfsense_ros.core.body.learned.pixels import above, brighten, difference, 
 from selfsense_ros.core.body.learned.props import SIDE, Props, moved, overlaid
 from selfsense_ros.core.body.lesson import Lesson
 
+FASTEST_VISITOR = 160
+"""In working pixels a second."""
+
 
 @dataclass(frozen=True)
 class Material:
@@ -48,6 +51,8 @@ class Rehearsal:
         self._material, self._random = material, random
         self._rows = rows[material.lesson.intervals_s[rows] > 0]
         self._props = Props(np.array([material.backdrop.behind(row) for row in rows[::20]]), random)
+        interval_s = np.median(material.lesson.intervals_s[self._rows])
+        self._fastest_px = np.clip(FASTEST_VISITOR * interval_s, 9, SIDE / 2)
         self._noise = random.normal(0, 1, (4 * SIDE, SIDE, 3)).astype(np.float32)
 
     def example(self) -> tuple[Glimpse, Array, Array, Array]:
@@ -58,6 +63,8 @@ class Rehearsal:
         memory, unseen = self._remember(moment)
         if self._chance(0.15):
             self._cast_shadow(moment)
+        if self._chance(0.06):
+            self._expect_wrongly(moment)
         if self._chance(0.55):
             self._send_visitor(moment)
         return (
@@ -149,9 +156,13 @@ class Rehearsal:
             picture = moment.pictures[time]
             moment.pictures[time] = overlaid(picture, brighten(picture, 1 - depth), shadow)
 
+    def _expect_wrongly(self, moment: Moment) -> None:
+        """More body is expected than there is, so that the map is not trusted blindly."""
+        moment.expected = cv2.max(moment.expected, self._moment(on_body=True).expected)
+
     def _send_visitor(self, moment: Moment) -> None:
         random = self._random
-        speed = 0.0 if self._chance(0.2) else 0.3 * 30 ** random.random()
+        speed = 0.0 if self._chance(0.2) else 0.3 * (self._fastest_px / 0.3) ** random.random()
         step = speed * np.array(cv2.polarToCart(np.ones(1), random.uniform(0, 6.3, 1))).ravel()
         if self._chance(0.2):
             twin = self._moment(on_body=True)
@@ -161,7 +172,7 @@ class Rehearsal:
                 return
         else:
             coat, cover = self._props.coat(), self._props.shape()
-            if self._chance(0.15):
+            if self._chance(0.25):
                 coat = self._moment(on_body=True).pictures[0]
             place = random.uniform(-26, 26, 2)
             coats = [coat, coat]

@@ -6,10 +6,14 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.flow import grey
+from selfsense_ros.core.body.learned.pixels import grow
 
 DARKEST = 0.25
 RATIO_BINS = 40
 CORE_WIDTH = 0.025
+GENTLE_LEVELS = 4
+OPEN_ROOM_PIXELS = 200
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,16 @@ def shadow_cores(shape: tuple[int, int], pixels: Array, ratios: Array) -> Array:
     return (
         np.where(sharp.any(axis=1), (best + 0.5) / RATIO_BINS, 0).reshape(shape).astype(np.float32)
     )
+
+
+def penumbra(picture: Image, room: Image, dimmed: Array, plain: Array, noise: Array) -> Array:
+    """The `dimmed` pixels that fade into the `plain` room. A body has an outline instead."""
+    change = cv2.blur(cv2.subtract(grey(room), grey(picture), dtype=cv2.CV_32F), (2, 2))
+    gentle = grow(change, 1) - grow(change, -1) < GENTLE_LEVELS + noise
+    count, pieces = cv2.connectedComponents((gentle & (dimmed | plain)).view(np.uint8), None, 4)
+    open_room = np.bincount(pieces[plain], minlength=count) > OPEN_ROOM_PIXELS
+    open_room[0] = False
+    return open_room.take(pieces) & dimmed
 
 
 def shaded(picture: Image, room: Image) -> Mask:

@@ -11,7 +11,8 @@ from selfsense_ros.core.body.learned.flow import corners, drift, grey, shift_bet
 from selfsense_ros.core.body.learned.pixels import brighten, exposure_gain, grow
 
 FORGET_S = 20.0
-"""Measured shifts add up with their errors, so their sum fades over this time."""
+FORGET_TURNING_S = 2.0
+"""Measured shifts add up with their errors, which are larger in a turn, so their sum fades."""
 SETTLED_PX = 0.3
 JOLT_S = 0.5
 FRESH_CORNERS_S = 1.0
@@ -70,10 +71,11 @@ class Steadier:
     def _follow(
         self, back: Array | None, turned: Array, size: tuple[int, int], interval_s: float
     ) -> None:
+        forget_s = FORGET_TURNING_S if cv2.norm(self._turned, turned) else FORGET_S
         view = self._view if back is None else self._view @ back
         if cv2.norm(view, turned):
             view = view / view[2, 2]
-            view = view + (turned / turned[2, 2] - view) * (1 - math.exp(-interval_s / FORGET_S))
+            view = view + (turned / turned[2, 2] - view) * (1 - math.exp(-interval_s / forget_s))
             if (
                 back is None
                 and np.abs(drift(np.linalg.solve(turned, view), size)).max() < SETTLED_PX

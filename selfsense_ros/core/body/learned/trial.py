@@ -17,10 +17,11 @@ from selfsense_ros.core.body.learned.rehearsal import Material
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.watcher import Watcher
 
-SMOOTHING_S = 0.1
-FALSE_ALARMS = 0.02
-MARGIN = 0.35
-"""The frames held aside are few, so the threshold goes this far on towards the intruders."""
+SMOOTHING_S = 0.14
+FALSE_ALARMS = 0.1
+MARGIN = 0.22
+"""Too few frames are held aside to show rare alarms. So the threshold starts where a tenth of
+them would be alarms, and goes this share of the way on to the intruders' median."""
 VISIT_FRAMES = 12
 SETTLING_FRAMES = 3
 
@@ -49,7 +50,7 @@ def try_model(
     thresholds = {
         **as_thresholds(calibration),
         "usual_misfit": float(np.median(misfits)),
-        "misfit": float(np.quantile(misfits, 0.95)) * 1.25 + 0.08,
+        "misfit": float(np.quantile(misfits, 0.95)) * 1.45 + 0.1,
     }
     return thresholds, {
         "Mask IoU against its own labels": float(

@@ -18,6 +18,7 @@ from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import shrink
 
 CHANGE_LEVELS = 18
+BARE_LEVELS = 10
 STIR_LEVELS = 9
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
@@ -40,6 +41,8 @@ class Sight:
     """float32, at half the working size."""
     foreign: Mask
     """Differs from the memory, and is neither the body nor a shadow."""
+    bare: Mask
+    """Looks just as the remembered scene does."""
     scene: Image
     """The memory before this frame, in detail."""
     age_s: Array
@@ -50,11 +53,11 @@ class Watcher:
         self._camera, self._size = model.camera, model.size
         self._refiner = Refiner.having(model.refiner)
         self._steadier = Steadier()
-        self._screening = Screening()
         self._memory = SceneMemory(self._size, model.reach)
         self._last: Sight | None = None
         self._nothing = np.zeros(self._size[::-1], np.uint8)
         self._lingering = np.zeros(self._nothing[::2, ::2].shape, np.float32)
+        self._screening = Screening(self._lingering.shape)
 
     def step(self, image: Image, expected: Expectation, interval_s: float, follows: bool) -> Sight:
         """`follows` is False for a frame that has no previous one to be compared with."""
@@ -82,7 +85,11 @@ class Watcher:
         )
         stirred = _stirred(glimpse)
         shade = shaded(picture, glimpse.memory) & cv2.compare(age_s, SHADE_S, cv2.CMP_LT)
-        changed = above(difference(picture, glimpse.memory), CHANGE_LEVELS) & ~shade
+        change = difference(picture, glimpse.memory)
+        changed, bare = (
+            above(change, CHANGE_LEVELS) & ~shade,
+            ~(above(change, BARE_LEVELS) | unseen),
+        )
         body_chance, suspected = self._refine(glimpse, stirred | glimpse.body_before)
         body, covered = above(body_chance, 127), above(body_chance, 70)
         stirred &= ~grow(covered | glimpse.body_before, 1)
@@ -95,7 +102,9 @@ class Watcher:
         self._memory.store(
             detailed, ~(covered | shade | likely | self._passing(moving, foreign, interval_s))
         )
-        self._last = Sight(glimpse, steadied, body_chance, body, external, foreign, scene, age_s)
+        self._last = Sight(
+            glimpse, steadied, body_chance, body, external, foreign, bare, scene, age_s
+        )
         return self._last
 
     def _refine(self, glimpse: Glimpse, lively: Mask) -> tuple[Array, Array]:
