@@ -35,6 +35,8 @@ class Evidence:
         self._sharp = arrays["reading_noise"] < SHARP * self._slope
         self.stakes = np.zeros(2)
         """The logarithm of the stake, in each view."""
+        self.gains = np.zeros(2)
+        """What the latest expression added to it."""
         self.motors = np.zeros((2, len(self._slope)))
         """By view and motor, the log odds of following against doing the opposite."""
         self.side = 0.0
@@ -64,8 +66,8 @@ class Evidence:
             np.exp(-np.square((read - sign * expected) / self._spread(expected)) / 2) + MISREADING
             for sign in (1, -1)
         )
-        stakes = np.log(2 * follows / (follows + opposes + NEITHER)).sum(axis=1)
-        self.stakes = np.clip(self.stakes + stakes, -self.needed - 2, self.needed + HEADROOM)
+        self.gains = np.log(2 * follows / (follows + opposes + NEITHER)).sum(axis=1)
+        self.stakes = np.clip(self.stakes + self.gains, -self.needed - 2, self.needed + HEADROOM)
         self.motors = np.clip(self.motors + np.log(follows / opposes), -MOTOR_CAP, MOTOR_CAP)
         side = np.log(follows[MIRROR] / follows[TWIN]) @ (self.sideways * (np.abs(change) > 0.1))
         self.side = float(np.clip(self.side + side, -SIDE_CAP, SIDE_CAP))

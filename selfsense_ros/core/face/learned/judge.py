@@ -29,6 +29,8 @@ PATIENCE = 8
 """After this many expressions a motor that shows nothing, as if broken, is not waited for."""
 SIDE_NEEDED = math.log(200)
 OPPOSED = -7.0
+SURPRISE = -5.0
+"""A loss that one misread motor can't cause. It withdraws a verdict at once."""
 FOLLOWING, COPYING = 0.75, 0.62
 """Correlations above which a delay counts, and is named of a known stranger."""
 MOST_READ = 18
@@ -65,8 +67,11 @@ class LearnedJudge:
             imagined=np.ascontiguousarray(face[..., :3]),
             figures={"evidence": self._evidence.stakes.max(), "delay_s": self._delay.seconds},
         )
-        if self._verdict == "other" or not sighting.anything_moved:
-            self._marked.clear()
+        if (
+            self._verdict == "other"
+            or not sighting.anything_moved
+            or self._evidence.gains[MIRROR] < -1
+        ):
             return result
         found = marks.find_marks(result.seen, face)
         self._marked.append(bool(found.any()))
@@ -105,15 +110,16 @@ class LearnedJudge:
     def _conclude(self) -> tuple[Verdict, str]:
         if not self._count:
             return "undecided", "Nothing in the picture moves when I do."
-        if self._count < LEAST_TO_OBJECT:
-            return "undecided", "Something moves; I need more expressions."
-        if objection := self._objection():
+        if self._count >= LEAST_TO_OBJECT and (objection := self._objection()):
             return "other", objection
+        if self._count < LEAST_TO_ACCEPT:
+            return "undecided", "Something moves; I need more expressions."
         evidence = self._evidence
+        if evidence.gains[evidence.view] < SURPRISE:
+            return "undecided", "Its last expression was not mine."
         # A verdict is harder to reach than to keep, so that one misreading does not flicker it.
         keep = 0.5 if self._verdict in ("self", "twin") else 1.0
-        enough = self._count >= LEAST_TO_ACCEPT and evidence.stakes.max() >= keep * evidence.needed
-        if not enough or self._delay.correlation < FOLLOWING:
+        if evidence.stakes.max() < keep * evidence.needed or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
         if keep == 1 and self._count < PATIENCE and evidence.unconfirmed.any():
             return (
@@ -129,7 +135,7 @@ class LearnedJudge:
         if evidence.view == MIRROR and evidence.side >= keep * SIDE_NEEDED:
             return "self", f"It moves as I do, when I do, and mirrors my {sideways}."
         if evidence.view == TWIN and evidence.side <= -keep * SIDE_NEEDED:
-            return "twin", f"It moves as I do, but its {sideways} go the other way from a mirror's."
+            return "twin", f"It moves as I do, but unlike a mirror it reverses my {sideways}."
         return "undecided", f"It is me or my twin; a sideways move of my {sideways} would tell."
 
     def _objection(self) -> str | None:
