@@ -28,8 +28,6 @@ FLAT_LEVELS = 4.0
 @dataclass(frozen=True)
 class Sighting:
     place: Place
-    likeness: float
-    """1 for a perfect match, about 0.3 for clutter."""
     anything_moved: bool
 
 
@@ -60,7 +58,8 @@ def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Si
         count = round(max(extent / pixel + SIDE * 0.7, SIDE * 1.7))
         while pixel > 1.5 * shrunk and min(pair.shape[:2]) > 1:
             pair, shrunk = cv2.resize(pair, None, fx=0.5, fy=0.5), 2 * shrunk
-        region = Place(*((centre + 0.5) / shrunk - 0.5), count * pixel / shrunk)
+        x, y = (centre + 0.5) / shrunk - 0.5
+        region = Place(x, y, count * pixel / shrunk)
         features = _features(*cv2.split(cut(pair, region, (count, count))))
         match = max((cv2.matchTemplate(features, t, cv2.TM_CCORR) for t in templates), key=np.max)
         _, best, _, (column, row) = cv2.minMaxLoc(match)
@@ -69,9 +68,8 @@ def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Si
         scores.append(best)
     index = int(np.argmax(scores))
     scale = SCALES[0] * SCALE_STEP ** _peak(np.array(scores), index)
-    return Sighting(
-        Place(*places[index].tolist(), float(side * scale)), scores[index], anything_moved
-    )
+    x, y = places[index].tolist()
+    return Sighting(Place(x, y, float(side * scale)), bool(anything_moved))
 
 
 def _features(before: Array, after: Array) -> Array:

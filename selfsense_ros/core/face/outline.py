@@ -52,7 +52,8 @@ def moving_hull(variation: Array) -> Array:
 
 def square_round(points: Array) -> Place:
     low, high = points.min(axis=0), points.max(axis=0)
-    return Place(*((low + high) / 2).tolist(), float((high - low).max()) + 1)
+    x, y = ((low + high) / 2).tolist()
+    return Place(x, y, float((high - low).max()) + 1)
 
 
 class Silhouette:

@@ -78,4 +78,4 @@ def changed(after: Array, before: Array) -> Array:
 
 
 def moved(after: Array, before: Array) -> bool:
-    return np.count_nonzero(changed(after, before)) >= LEAST_PIXELS
+    return int(np.count_nonzero(changed(after, before))) >= LEAST_PIXELS

@@ -54,7 +54,7 @@ class Stranger(Twin):
         return self._goal
 
     def _answer(self, goal: Array) -> Array:
-        return self._rng.uniform(LOW, HIGH) if self._habit else self._goal
+        return self._rng.uniform(LOW, HIGH, len(LOW)) if self._habit else self._goal
 
 
 class Contrary(Mimic):

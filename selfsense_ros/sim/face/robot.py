@@ -84,7 +84,7 @@ def make_faces(
     low, high = np.transpose(list(robot.ranges.values()))
     yield from _hold(robot, PAUSE_S)
     for _ in itertools.islice(itertools.count(), count):
-        pose = rng.uniform(low, high)[None]
+        pose = rng.uniform(low, high, (1, len(low)))
         command = Command(0, robot.time_ns, tuple(robot.ranges), np.zeros(1), pose)
         robot.command(command)
         yield command

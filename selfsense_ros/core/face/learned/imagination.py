@@ -65,7 +65,7 @@ def _tune(poses: Array, targets: Array) -> tuple[Array, Array, float]:
         return float(np.square(weights / np.diag(inverse)[:, None]).sum()), weights
 
     kernel, noise = np.outer(START[:2], np.ones(len(gaps))), START[2]
-    gram = np.prod([_factors(gap, *START[:2]) for gap in gaps], axis=0)
+    gram = np.prod([_factors(gap, *kernel[:, 0]) for gap in gaps], axis=0)
     error, weights = fit(gram, noise)
     for step in TUNING_STEPS:
         for motor, gap in enumerate(gaps):

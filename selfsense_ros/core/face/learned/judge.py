@@ -38,6 +38,10 @@ CANDIDATES = 8
 
 
 class LearnedJudge:
+    _verdict: Verdict
+    _still: int
+    """Expressions in a row during which nothing has moved."""
+
     def __init__(self, model: Model, settings: MirrorTestSettings) -> None:
         self._model, self._settings = model, settings
         self._imagine, self._read = Imagination(model.arrays), Reader(model.arrays)
@@ -58,12 +62,13 @@ class LearnedJudge:
                 self._forget()
 
         self._verdict, reason = self._conclude()
+        seen = cut(expression.after.image, sighting.place, SHOWN)
         face = cv2.resize(imagined[1], SHOWN)
         result = Recognition(
             self._verdict,
             self._p_self(),
             reason,
-            seen=cut(expression.after.image, sighting.place, SHOWN),
+            seen=seen,
             imagined=np.ascontiguousarray(face[..., :3]),
             figures={"evidence": self._evidence.stakes.max(), "delay_s": self._delay.seconds},
         )
@@ -73,7 +78,7 @@ class LearnedJudge:
             or self._evidence.gains[MIRROR] < -1
         ):
             return result
-        found = marks.find_marks(result.seen, face)
+        found = marks.find_marks(seen, face)
         self._marked.append(bool(found.any()))
         return self._with_marks(result, found, sighting.place, expression.after)
 
@@ -94,7 +99,7 @@ class LearnedJudge:
         weights = arrays["reading_slope"] / (np.square(arrays["reading_noise"]) + 0.04)
         self._stopwatch = Stopwatch(arrays["responses_s"], weights)
         self._delay = Delay(0.0, 0.0)
-        self._verdict: Verdict = "undecided"
+        self._verdict = "undecided"
         self._count = self._still = 0
         self._marked: deque[bool] = deque(maxlen=3)
 

@@ -75,7 +75,7 @@ def _aligned(imagined: Array, seen: Image) -> Array:
     pair = [grey(face).astype(np.float32) for face in (seen, imagined[..., :3])]
     details = [plane - cv2.blur(plane, (15, 15)) for plane in pair]
     try:
-        cv2.findTransformECC(*details, warp, cv2.MOTION_AFFINE, stop, head, 5)
+        cv2.findTransformECC(details[0], details[1], warp, cv2.MOTION_AFFINE, stop, head, 5)
     except cv2.error:  # Its way of saying that the two did not converge.
         return imagined
     return cv2.warpAffine(

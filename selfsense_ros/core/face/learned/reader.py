@@ -44,7 +44,7 @@ class Reader:
 def edges(crop: Image) -> Array:
     """How much edge each cell has, by plane and direction, whatever the local contrast."""
     planes = cv2.transform(cv2.LUT(crop, LOGARITHMS), PLANES)
-    slopes = cv2.merge([cv2.Sobel(planes, -1, 1, 0), cv2.Sobel(planes, -1, 0, 1)])
+    slopes: Array = cv2.merge([cv2.Sobel(planes, -1, 1, 0), cv2.Sobel(planes, -1, 0, 1)])
     energy = (slopes * slopes).reshape(-1, 6) @ np.ones(6, np.float32)
     slopes /= np.sqrt(cv2.blur(energy.reshape(SIDE, SIDE), (13, 13)) + FLAT_GRADIENT**2)[..., None]
     rising = np.maximum(slopes, 0)
@@ -115,5 +115,5 @@ def _disguise(face: Array, share: float, rooms: Sequence[Array], rng: np.random.
     crop = cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR) * light * shading[..., None]
     if rng.random() < 0.8:
         head = warped[..., 3] / 255
-        crop = cv2.blendLinear(crop, rooms[rng.integers(len(rooms))], head, 1 - head)
+        crop = cv2.blendLinear(crop, rooms[int(rng.integers(len(rooms)))], head, 1 - head)
     return cv2.convertScaleAbs(cv2.GaussianBlur(crop, (3, 3), rng.uniform(0.2, 0.8)))
