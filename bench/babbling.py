@@ -12,6 +12,7 @@ from selfsense_ros.core.body.experience import Experience
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.experiments.scoring import fixtures
@@ -43,12 +44,14 @@ def babble(scene: str, seed: int, strategy: str, seconds: float, test: bool = Fa
             yield sample
 
 
-def mask_iou(learning: Sequence[Sample], seconds: float, test: Sequence[Sample | Truth]) -> float:
+def mask_iou(
+    learning: Sequence[Sample], seconds: float, test: Sequence[Sample | Truth], effort: float
+) -> float:
     experience = Experience()
     for sample in takewhile(lambda each: each.received_ns <= START_NS + seconds * 1e9, learning):
         experience.add(sample)
     try:
-        monitor = BodyMonitor(learn_body(experience))
+        monitor = BodyMonitor(learn_body(experience, BodyLearningSettings(effort=effort)))
     except NothingToLearnError:
         return 0.0
     results = monitor.run(each for each in test if not isinstance(each, Truth))
@@ -66,9 +69,10 @@ def time_to_reach(goal: float, ious: Sequence[float]) -> float:
 
 
 @click.command(help=__doc__)
-@click.option("--scene", "scenes", multiple=True, default=("nao5", "arm6"))
+@click.option("--scene", "scenes", multiple=True, default=("arm6",))
 @click.option("--seed", default=41)
-def main(scenes: Sequence[str], seed: int) -> None:
+@click.option("--effort", default=1.0, help="Of each of the eight learning runs a scene needs.")
+def main(scenes: Sequence[str], seed: int, effort: float) -> None:
     print(f"| Scene | Strategy | {' | '.join(f'IoU at {s} s' for s in SECONDS)} | Same IoU after |")
     print("|---" * (len(SECONDS) + 3) + "|")
     for scene in scenes:
@@ -77,7 +81,7 @@ def main(scenes: Sequence[str], seed: int) -> None:
         ious = {}
         for strategy in STRATEGIES:
             learning = list(babble(scene, seed, strategy, SECONDS[-1]))
-            ious[strategy] = [mask_iou(learning, seconds, test) for seconds in SECONDS]
+            ious[strategy] = [mask_iou(learning, seconds, test, effort) for seconds in SECONDS]
         goal = min(curve[-1] for curve in ious.values())
         for strategy, curve in ious.items():
             cells = " | ".join(f"{iou:.3f}" for iou in curve)
