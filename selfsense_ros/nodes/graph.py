@@ -1,5 +1,6 @@
 """The node graph as plain data, for launch files, the demo and tests. Imports no ROS."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
@@ -59,20 +60,17 @@ def on_host(graph: Iterable[NodeSpec], host: str) -> Graph:
         raise SelfsenseError(f"There is no host {host!r}; choose one of {', '.join(HOSTS)}.")
     if host == "all":
         return tuple(graph)
-    share = (node for node in graph if node.host == host)
-    return with_parameters(share, image_transport="compressed") if host != "robot" else (*share,)
+    share = tuple(node for node in graph if node.host == host)
+    return share if host == "robot" else with_parameters(share, image_transport="compressed")
 
 
 def ros_arguments(node: NodeSpec, namespace: str = NAMESPACE) -> list[str]:
     """The command-line arguments that place and configure a node, without `launch`."""
-    import yaml
-
     arguments = ["--ros-args", "-r", f"__ns:=/{namespace}"]
     for name, target in node.remappings.items():
         arguments += ["-r", f"{name}:={target}"]
     for name, value in dotted(node.parameters).items():
-        text = yaml.safe_dump(value, default_flow_style=True, width=1 << 30, allow_unicode=True)
-        arguments += ["-p", f"{name}:={text.splitlines()[0]}"]
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     return arguments
 
 

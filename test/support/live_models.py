@@ -1,16 +1,8 @@
 """Starting the body nodes with a model."""
 
-from functools import cache
 
-from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.io.model_file import save_model
 from selfsense_ros.nodes.graph import body_nodes, with_parameters
-from support.bags import babbling, learn_from
-
-
-@cache
-def learned_body_model():
-    return learn_from(babbling(), BodyLearningSettings(method="learned"))
 
 
 def start_body(live, model, **parameters):
