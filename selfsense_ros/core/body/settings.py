@@ -27,7 +27,6 @@ class PairingSettings(Settings):
 class BodyLearningSettings(Settings):
     method: Method = setting("learned", "The learned self-model, or the published k-NN method.")
     seed: int = setting(0, "Seed of every random choice made in learning.", low=0, high=2**32 - 1)
-    threads: int = setting(2, "Processor threads used for learning.", low=1, high=256)
     effort: float = setting(
         1.0,
         "How long the learned method trains, against its usual. More gives a sharper mask.",

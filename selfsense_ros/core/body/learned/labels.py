@@ -19,6 +19,7 @@ SAMPLES = 300
 SURE = 4.0
 """The most log-odds that one pixel's colour can give."""
 MAP_WEIGHT = 0.5
+FIRST_BIAS = 0.7
 MAP_BIAS = 1.8
 """A colour can match the room's by chance, so the benefit of the doubt goes to the body."""
 LOW_CONTRAST = 1500
@@ -40,30 +41,39 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
     for row in rows:
         picture, room = lesson.images[row], backdrop.behind(row)
         noise = backdrop.view(backdrop.noises[row], row)
-        stray = difference(picture, room) / noise
         bodily = palette.take(colour_bins(brighten(picture, 1 / backdrop.gains[row])))
-        rival = np.exp(-0.7 * stray.clip(max=8) ** 2) / (15.7 * noise * noise * noise)
-        changed = np.nonzero(stray > 2)
-        darkening = Darkening.between(picture[changed], room[changed], noise[changed])
-        full, partial = darkening.densities(backdrop.view(cores, row)[changed])
-        shadow = full + np.minimum(partial, 1.5 * bodily[changed])
-        rival[changed] += backdrop.view(shadiness, row)[changed] * shadow
-        # Where the room is known only roughly, matching it must still not speak for the body.
-        odds = np.minimum(np.log(bodily / (rival + 1e-12)), stray * stray - 2.5)
-        dimmed = np.zeros(stray.shape, bool)
-        dimmed[changed] = darkening.possible
-        odds[penumbra(picture, room, dimmed, stray <= 2, noise)] = -SURE
-        odds = odds.clip(-1.5 * SURE, SURE)
+        shadows = backdrop.view(cores, row), backdrop.view(shadiness, row)
+        odds, changed = _colour_odds(picture, room, noise, bodily, *shadows)
         for other in elsewhere[row]:
-            odds[_unchanged(lesson, backdrop, row, other, noise) & (stray > 2)] = -1.5 * SURE
+            odds[_unchanged(lesson, backdrop, row, other, noise) & changed] = -1.5 * SURE
         odds = cv2.GaussianBlur(odds, (5, 5), 0.7)
         if expected is None:
             # Gaps where the body matches the room would be learned by the first map, and kept.
-            odds = grow(grow(odds, 2), -2)
+            odds = grow(grow(odds, 2), -2) + FIRST_BIAS
         else:
             odds += MAP_WEIGHT * expected_odds(expected[row], backdrop.size).clip(max=7) + MAP_BIAS
         labels.append(_body_share(picture, room, odds))
     return np.array(labels)
+
+
+def _colour_odds(
+    picture: Image, room: Image, noise: Array, bodily: Array, cores: Array, shadiness: Array
+) -> tuple[Array, Array]:
+    """Each pixel's log-odds of being the body, by colour alone; and where it is not the room's."""
+    stray = difference(picture, room) / noise
+    changed = stray > 2
+    where = np.nonzero(changed)
+    rival = np.exp(-0.7 * stray.clip(max=8) ** 2) / (15.7 * noise * noise * noise)
+    darkening = Darkening.between(picture[where], room[where], noise[where])
+    full, partial = darkening.densities(cores[where])
+    # A partial shadow explains any grey, so it may only tip the balance.
+    rival[where] += shadiness[where] * (full + np.minimum(partial, 1.5 * bodily[where]))
+    # Where the room is known only roughly, matching it must still not speak for the body.
+    odds = np.minimum(np.log(bodily / (rival + 1e-12)), stray * stray - 2.5)
+    dimmed = np.zeros_like(changed)
+    dimmed[where] = darkening.possible
+    odds[penumbra(picture, room, dimmed, ~changed, noise)] = -SURE
+    return odds.clip(-1.5 * SURE, SURE), changed
 
 
 def _survey(

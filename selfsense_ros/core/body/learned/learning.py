@@ -31,11 +31,12 @@ from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.trial import try_model
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 
 MAP_STEPS = 600
-REFINER_STEPS = 1300
+REFINER_STEPS = 1500
 STRETCHES = 28
 ASIDE_EVERY = 7
 """The lesson is cut into stretches, and one in this many is held aside."""
@@ -111,6 +112,11 @@ def _map_body(
     steps, poses = round(effort**0.5 * MAP_STEPS), lesson.poses
     some = taught[:: len(taught) // 800 + 1]
     body = label_body(lesson, backdrop, some, None)
+    if not body.any():
+        raise NothingToLearnError(
+            "Nothing stands out from the room as the joints move: make the body's movements "
+            "larger, or light it better."
+        )
     body_map = new_body_map(poses[some], body, random)
     report = partial(progress, "Finding the body")
     body_map = fit_body_map(body_map, poses[some], body, steps, 0.5, random, report)

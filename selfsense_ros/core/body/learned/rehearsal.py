@@ -163,7 +163,8 @@ class Rehearsal:
     def _send_visitor(self, moment: Moment) -> None:
         random = self._random
         speed = 0.0 if self._chance(0.2) else 0.3 * (self._fastest_px / 0.3) ** random.random()
-        step = speed * np.array(cv2.polarToCart(np.ones(1), random.uniform(0, 6.3, 1))).ravel()
+        heading = random.normal(size=2)
+        step = speed * heading / np.hypot(*heading)
         if self._chance(0.2):
             twin = self._moment(on_body=True)
             coats, covers = twin.pictures, twin.bodies
@@ -176,7 +177,7 @@ class Rehearsal:
                 coat = self._moment(on_body=True).pictures[0]
             place = random.uniform(-26, 26, 2)
             coats = [coat, coat]
-            covers = [moved(cover, place), moved(cover, place)]
+            covers = [moved(cover, place)] * 2
         coats = [coats[0], moved(coats[1], step, cv2.BORDER_REPLICATE)]
         covers = [covers[0], moved(covers[1], step)]
         behind, plain = self._chance(0.5), moment.pictures[0]
@@ -202,16 +203,14 @@ class Rehearsal:
         if self._chance(0.25):
             body_before = cv2.min(body_before, ~self._placed(self._props.shape(), 16))
         if self._chance(0.15):
-            before, body_before = (
-                (picture, body_before * 0)
-                if not moment.doubtful.any()
-                else (before, moment.expected)
-            )
+            if moment.doubtful.any():
+                body_before = moment.expected
+            else:  # As on the first frame of a run.
+                before, body_before = picture, np.zeros_like(body_before)
         if self._chance(0.06):
-            bands = 1 + 0.15 * random.random() * np.sin(
-                np.arange(SIDE) / random.uniform(2, 12) + 6 * random.random()
-            )
-            picture = cv2.convertScaleAbs(picture * bands[:, None, None].astype(np.float32))
+            phases = np.arange(SIDE, dtype=np.float32) / random.uniform(2, 12) + 6 * random.random()
+            bands = 1 + 0.15 * random.random() * np.sin(phases)
+            picture = cv2.convertScaleAbs(picture * bands[:, None, None])
         gain = np.exp(random.normal(0, 0.15))
         top = random.integers(3 * SIDE)
         noise = self._noise[top : top + SIDE]

@@ -27,7 +27,7 @@ class SelfModel:
         return int(self.camera.size[0]), int(self.camera.size[1])
 
     def arrays(self) -> dict[str, Array]:
-        named = {}
+        named: dict[str, Array] = {}
         for group, content in asdict(self).items():
             if isinstance(content, dict):
                 named |= {f"{group}/{name}": array for name, array in content.items()}

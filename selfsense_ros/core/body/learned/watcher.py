@@ -19,7 +19,7 @@ from selfsense_ros.core.body.working_size import shrink
 
 CHANGE_LEVELS = 18
 BARE_LEVELS = 10
-STIR_LEVELS = 9
+STIR_LEVELS = 7
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
