@@ -54,7 +54,8 @@ class AttenuationNode(SelfsenseNode):
         self.subscribe(PREDICTION, self._on_prediction)
 
     def health(self) -> dict[str, str]:
-        return self._health | {"dropped frames": str(self._matcher.dropped)}
+        own = self._in_use[1].health() if self._in_use else {}
+        return self._health | own | {"dropped frames": str(self._matcher.dropped)}
 
     def _on_model(self, message: Any) -> None:
         try:

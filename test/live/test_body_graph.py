@@ -47,8 +47,7 @@ def test_live_nodes_give_what_analyze_gives(tmp_path, method):
             clock(sample.received_ns)
             drivers.send(sample)
             frames += isinstance(sample, Frame)
-            live.wait(lambda sent=frames: min(map(len, pictures.values())) >= sent - 1, "pictures")
-        live.wait(lambda: min(map(len, pictures.values())) == len(expected), "the last pictures")
+            live.wait(lambda sent=frames: min(map(len, pictures.values())) >= sent, "pictures")
         live.wait(lambda: to_ns(verdicts[-1].header.stamp) == expected[-1].agency.stamp_ns)
 
     judged = [to_agency(each) for each in verdicts if each.header.frame_id == "camera"]

@@ -1,6 +1,5 @@
 """Starting the body nodes with a model."""
 
-
 from selfsense_ros.io.model_file import save_model
 from selfsense_ros.nodes.graph import body_nodes, with_parameters
 
