@@ -4,7 +4,13 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin
 
 from ament_index_python import PackageNotFoundError, get_package_prefix
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from pydantic.fields import FieldInfo
@@ -15,6 +21,8 @@ from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE, NodeSpec, dotted
 from selfsense_ros.robots.plan import Plan, Program
 
 RESPAWN_AFTER_S = 1.0
+PATIENCE_S = "20"
+"""On a busy computer, a node that is still importing torch needs more than launch's 5 s."""
 
 
 def describe(arguments: type[Group], make: Callable[[Group], Plan]) -> LaunchDescription:
@@ -24,7 +32,8 @@ def describe(arguments: type[Group], make: Callable[[Group], Plan]) -> LaunchDes
         values = {name: context.launch_configurations[name] for name in arguments.model_fields}
         plan = make(parse_settings(arguments, values))
         programs = [action for program in plan.programs for action in _program(program)]
-        return [*map(_node, plan.nodes), *programs]
+        variables = [SetEnvironmentVariable(*item) for item in plan.environment.items()]
+        return [*variables, *map(_node, plan.nodes), *programs]
 
     declared = [_argument(name, field) for name, field in arguments.model_fields.items()]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
@@ -50,6 +59,7 @@ def _node(spec: NodeSpec) -> Node:
         parameters=[parameters],
         remappings=list(spec.remappings.items()),
         output="screen",
+        sigterm_timeout=PATIENCE_S,
         respawn=True,
         respawn_delay=RESPAWN_AFTER_S,
         on_exit=_end_on_failure,

@@ -10,6 +10,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Kind
 from selfsense_ros.io.resources import share_path
 from selfsense_ros.nodes import graph
+from selfsense_ros.nodes.environment import host_environment
 from selfsense_ros.nodes.graph import NAMESPACE, Graph, NodeSpec
 from selfsense_ros.robots.arguments import Arguments
 from selfsense_ros.robots.parameter_files import overridden, read_parameters
@@ -58,6 +59,8 @@ class Robot:
 class Plan:
     nodes: Graph
     programs: tuple[Program, ...]
+    environment: Mapping[str, str]
+    """For every process, drivers included."""
 
 
 def make_plan(kind: Kind, robot: Robot, arguments: Arguments) -> Plan:
@@ -96,7 +99,8 @@ def make_plan(kind: Kind, robot: Robot, arguments: Arguments) -> Plan:
         others = ("joint_states", "joint_trajectory", VERDICTS[kind])
         recorded = [camera, *(topics.get(name, f"/{NAMESPACE}/{name}") for name in others)]
         programs.append(_recorder(arguments.record, recorded, robot.sim_time))
-    return Plan(share, tuple(each for each in programs if host in ("all", each.host)))
+    here = tuple(each for each in programs if host in ("all", each.host))
+    return Plan(share, here, host_environment(host))
 
 
 def _viewer(kind: Kind, camera: str, sim_time: bool) -> Program:

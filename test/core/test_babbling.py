@@ -165,6 +165,8 @@ def test_a_blocked_joint_stops_it_and_is_no_longer_pushed():
     path = rig.run(30, measure=lambda pose: np.minimum(pose, [np.inf, 0.1]))
     assert (rig.babbler.state, rig.babbler.reason) == (State.BLOCKED, "j1 stopped following")
     assert path[-1, 1] <= 0.1
+    rig.start().run(20)
+    assert rig.babbler.state is State.BABBLING
 
 
 def test_a_joint_that_trails_and_sags_is_not_a_collision():

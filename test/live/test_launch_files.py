@@ -37,9 +37,11 @@ def positions(states, joint):
     return np.array([state.position[state.name.index(joint)] for state in states] or [0.0])
 
 
-def assert_moves(live, joint, topic="joint_states", by=0.15):
+def assert_moves(live, joint, topic="joint_states", meanwhile=None):
     states = live.collect(JointState, topic)
-    live.wait(lambda: np.ptp(positions(states, joint)) > by, f"{joint} to move")
+    live.wait(
+        lambda: np.ptp(positions(states, joint)) > 0.15, f"{joint} to move", meanwhile=meanwhile
+    )
 
 
 def assert_moves_only_when_started(live, joint, topic="/joint_states"):
@@ -47,8 +49,13 @@ def assert_moves_only_when_started(live, joint, topic="/joint_states"):
     live.wait(lambda: len(states) > 50, "a second of joint states")
     assert np.ptp(positions(states, joint)) < 0.01
     assert live.facts("babbler")["moves"] == "0"
-    live.wait(lambda: live.call("babbler/start").success, "the babbler to start")
-    assert_moves(live, joint, topic)
+
+    def start():
+        """Again if need be: on a busy machine, joint states can go stale."""
+        if live.facts("babbler")["state"] != "babbling":
+            live.call("babbler/start")
+
+    assert_moves(live, joint, topic, meanwhile=start)
 
 
 def assert_judges(live, camera):
@@ -116,10 +123,10 @@ def test_face_on_a_maestro(live, tmp_path):
         params.write_text((CONFIG / "maestro.yaml").read_text().replace("/dev/ttyACM0", board.port))
         live.hardware("camera", "face")
         live.launch("face", robot="maestro", image=hardware.CAMERA, params_file=str(params))
-        assert "maestro/wake" in live.complaint("maestro")
+        live.wait(lambda: "maestro/wake" in live.complaint("maestro"), "the advice to wake")
         assert not live.call("babbler/start").success
         assert board.targets == []
-        assert live.call("maestro/wake").success
+        live.wait(lambda: live.call("maestro/wake").success, "the servos to wake")
         assert_moves_only_when_started(live, "gaze", "joint_states")
         assert all(1400 * 4 <= pulse <= 1600 * 4 for _, pulse in board.targets)
         assert live.facts("babbler")["collision stop"].startswith("off")
@@ -139,7 +146,9 @@ def test_face_behind_a_position_controller(live):
     assert commands == []
     assert_moves_only_when_started(live, "gaze")
     assert_face_node_hears(live, hardware.CAMERA, "/joint_states")
-    assert live.facts("babbler")["state"] == "babbling"
+    lowest = np.min([command.data for command in commands], axis=0)
+    assert (lowest >= [-0.01, -0.2, -0.01, -0.2]).all(), "jaw, gaze, eyelid, brow"
+    assert commands[0].data[2] > 0.3, "the eyelid starts from where it was"
 
 
 def test_any_robot_with_a_trajectory_controller(live, tmp_path):

@@ -11,6 +11,7 @@ from selfsense_ros.io.bag_types import bag_message
 from selfsense_ros.io.bag_writer import BagWriter
 from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.resources import share_path
+from selfsense_ros.nodes.environment import PROFILE_VARIABLES
 from selfsense_ros.robots import targets
 from selfsense_ros.robots.arguments import (
     FaceArguments,
@@ -109,11 +110,14 @@ def test_missing_or_harmful_arguments_are_named(make, arguments, cause):
         make(arguments)
 
 
-def test_two_hosts_share_the_graph_and_compress_the_camera():
+def test_two_hosts_share_the_graph_and_compress_the_camera(monkeypatch):
+    for name in PROFILE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
     robot, desk = (
         targets.nao(NaoArguments(robot="naoqi", host=host, rviz=True, record="new"))
         for host in ("robot", "workstation")
     )
+    assert robot.environment and not desk.environment
     assert set(parameters(robot)) == {"babbler", "naoqi"}
     assert [program.package for program in robot.programs] == ["naoqi_driver"]
     assert parameters(desk)["attenuation"]["image_transport"] == "compressed"

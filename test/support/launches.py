@@ -56,6 +56,7 @@ class Launch(LiveGraph):
         if self.by_ros2:
             self.run("launch", *launch_command(name, **values))
         else:
+            self.env |= plan.environment
             for node in plan.nodes:
                 self.start(node, env=self.env)
             for program in plan.programs:

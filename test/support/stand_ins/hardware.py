@@ -1,6 +1,7 @@
 """A built-in robot in real time, behind the topics of a real driver or controller."""
 
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -17,13 +18,14 @@ from selfsense_ros.sim.settings import SceneSettings
 
 CAMERA = "/camera/front/image_raw"
 TRAJECTORIES = "/arm_controller/joint_trajectory"
+FRAME_NS = 100_000_000
 POSITIONS = "/face_controller/commands"
 POSITION_JOINTS = ("jaw", "gaze", "eyelid", "brow")
 
 
 class Hardware:
-    def __init__(self, interface, scene, width=160):
-        settings = SceneSettings(width=width, height=width * 3 // 4, fps=10)
+    def __init__(self, interface, scene):
+        settings = SceneSettings(width=160, height=120, fps=1e9 / FRAME_NS)
         self.robot = open_scene(scene, 0, settings)
         self.node = node = rclpy.create_node("hardware")
         self.camera = node.create_publisher(Image, CAMERA, 5)
@@ -38,7 +40,9 @@ class Hardware:
             node.create_subscription(Float64MultiArray, POSITIONS, self.set_positions, 10)
         elif interface == "trajectories":
             node.create_subscription(JointTrajectory, TRAJECTORIES, self.follow, 10)
-        node.create_timer(1 / settings.fps, self.step)
+        self.robot.advance()
+        self.offset_ns = time.time_ns() - self.robot.time_ns
+        node.create_timer(0.02, self.step)
 
     def set_angles(self, message):
         assert message.relative == 0 and 0 < message.speed <= 1
@@ -59,11 +63,14 @@ class Hardware:
         self.robot.command(command)
 
     def step(self):
-        samples = self.robot.advance()
-        offset_ns = self.node.get_clock().now().nanoseconds - self.robot.time_ns
+        # After a stall it catches up, since a real robot does not slow down with the machine.
+        if self.robot.time_ns + self.offset_ns < time.time_ns() - FRAME_NS:
+            self.give(self.robot.advance())
+
+    def give(self, samples):
         for sample in samples:
             if publisher := self.camera if isinstance(sample, Frame) else self.joints:
-                stamped = replace(sample, stamp_ns=sample.stamp_ns + offset_ns)
+                stamped = replace(sample, stamp_ns=sample.stamp_ns + self.offset_ns)
                 publisher.publish(messages.sample_message(messages.live_message, stamped))
 
 

@@ -42,8 +42,7 @@ class Camera(Sensor):
     def getImage(self):
         time_ms = (self._world.time_ns - START_NS) // 1_000_000
         assert time_ms and time_ms % self._period_ms == 0, "read between two samples"
-        picture = self._world.stage.picture(self._world.pose, time_ms / 1000)
-        return cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA).tobytes()
+        return cv2.cvtColor(self._world.latest.image, cv2.COLOR_BGR2BGRA).tobytes()
 
 
 class Motor:
@@ -80,7 +79,8 @@ class Node:
 
 class Supervisor:
     def __init__(self):
-        self._world = open_scene("nao", 0, SceneSettings(width=160, height=120))
+        settings = SceneSettings(width=160, height=120, fps=1000 / STEP_MS, lag_s=0, noise=0)
+        self._world = open_scene("nao", 0, settings)
         self._nodes = {"VISITOR": Node()}
 
     def getBasicTimeStep(self):
@@ -98,7 +98,8 @@ class Supervisor:
         return self._nodes.get(d)
 
     def step(self, time_step):
-        self._world._move_until(self._world.time_ns + time_step * 1_000_000)
+        assert time_step == STEP_MS
+        self._world.latest = self._world.advance()[-1]
 
 
 def load_plugin(urdf, robot, **overrides):
