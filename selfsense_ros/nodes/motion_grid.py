@@ -3,7 +3,6 @@
 from typing import Any
 
 from selfsense_ros.core.body.motion_grid import MotionDetector
-from selfsense_ros.core.body.settings import MotionSettings
 from selfsense_ros.io.body_messages import result_message
 from selfsense_ros.io.messages import live_message, to_frame
 from selfsense_ros.nodes.base import SelfsenseNode
@@ -13,13 +12,12 @@ from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID
 class MotionGridNode(SelfsenseNode):
     """Finds where each frame differs from the one before."""
 
-    groups = (MotionSettings,)
     takes = (IMAGE,)
     gives = (MOTION_GRID,)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("motion_grid", **options)
-        self._detector = MotionDetector(self.settings(MotionSettings))
+        self._detector = MotionDetector()
         self.subscribe(IMAGE, self._on_image)
 
     def health(self) -> dict[str, str]:

@@ -159,8 +159,8 @@ def test_parameters_are_taken_as_people_type_them_and_described(live, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "complaint"),
     [
-        (MOTION_GRID.having(motion_treshold=9), "did you mean 'motion_threshold'?"),
-        (MOTION_GRID.having(motion_threshold=900), "motion_threshold (given 900)"),
+        (MOTION_GRID.having(image_transprot="raw"), "did you mean 'image_transport'?"),
+        (MOTION_GRID.having(silence_s=-1), "silence_s (given -1)"),
         (FORWARD_MODEL.having(model="absent.model"), "absent.model"),
     ],
 )

@@ -9,7 +9,7 @@ from selfsense_ros.core.body.lesson_plan import make_lesson
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.body.runs import Run, RunSample
-from selfsense_ros.core.body.settings import MotionSettings, PairingSettings
+from selfsense_ros.core.body.settings import PairingSettings
 from selfsense_ros.core.body.working_size import shrink, working_size
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
@@ -23,12 +23,9 @@ from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 class Experience:
     """Learns of the joints in `joint_names`, or of all that turn up if it is empty."""
 
-    def __init__(
-        self, joint_names: Sequence[str] = (), motion: MotionSettings = MotionSettings()
-    ) -> None:
+    def __init__(self, joint_names: Sequence[str] = ()) -> None:
         self.duration_s = 0.0
         """Of the video seen so far, without its gaps."""
-        self._motion = motion
         self._faults = Faults()
         self._joints = JointHistory(joint_names, self._faults)
         self._sample = RunSample()
@@ -74,7 +71,7 @@ class Experience:
         return self._faults.health()
 
     def _open_streams(self) -> None:
-        self._detector = MotionDetector(self._motion)
+        self._detector = MotionDetector()
         self._pairing: Pairing[tuple[MotionGrid, Image]] = Pairing(
             self._joints, to_ns(PairingSettings().joint_wait_s), self._faults
         )

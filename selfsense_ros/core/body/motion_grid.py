@@ -6,13 +6,14 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.exposure import match_exposure
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
-from selfsense_ros.core.body.settings import MotionSettings
 from selfsense_ros.core.body.working_size import shrink
 from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.samples import Frame
 
 DETECTION_SIZE = (320, 240)
 BLUR = (5, 5)
+THRESHOLD = 15
+"""The change of a blurred grey pixel above which it counts as moving."""
 CELL_HEIGHT = DETECTION_SIZE[1] // GRID_SHAPE[0]
 CELL_WIDTH = DETECTION_SIZE[0] // GRID_SHAPE[1]
 
@@ -23,8 +24,7 @@ MOVING_PIXELS = 60
 
 
 class MotionDetector:
-    def __init__(self, settings: MotionSettings = MotionSettings()) -> None:
-        self._threshold = settings.motion_threshold
+    def __init__(self) -> None:
         self._clock = StreamClock()
         self._reference: Array | None = None
         self._reference_ns = 0
@@ -74,7 +74,7 @@ class MotionDetector:
             # A pixel with a clipped channel follows the exposure only part of the way.
             brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
             difference = cv2.max(brighter, darker)
-        return cv2.threshold(difference, self._threshold, 1, cv2.THRESH_BINARY)[1]
+        return cv2.threshold(difference, THRESHOLD, 1, cv2.THRESH_BINARY)[1]
 
 
 def _blurred_grey(image: Image) -> Array:

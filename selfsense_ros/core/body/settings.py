@@ -4,16 +4,6 @@ from selfsense_ros.core.model import Method
 from selfsense_ros.core.settings import Settings, setting
 
 
-class MotionSettings(Settings):
-    motion_threshold: int = setting(
-        15,
-        "Change of a blurred grey pixel between two frames above which it counts as moving.",
-        unit="grey levels",
-        low=1,
-        high=254,
-    )
-
-
 class PairingSettings(Settings):
     joint_wait_s: float = setting(
         0.5,
