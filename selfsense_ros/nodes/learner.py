@@ -137,7 +137,9 @@ class Learner:
         if message.data == "babbling" and not self._babbled:
             self._gather()  # The robot may have stood still for hours.
             self._babbled = True
-        elif message.data == "covered" and self._babbled and not self._settings.learn_after_s:
+        elif message.data == "covered" and not self._babbled:
+            self.problem = "the babbler finished before this node was gathering; start it again"
+        elif message.data == "covered" and not self._settings.learn_after_s:
             self.learn()
 
     def _on_kept_model(self, message: Any) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from typing import Any
+from typing import Any, cast
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rosgraph_msgs.msg import Clock
@@ -69,7 +69,7 @@ class SimulatorNode(SelfsenseNode):
         return self.robot.time_ns
 
     def reconfigure(self, settings: dict[type[Settings], Settings]) -> None:
-        self._restage(SceneSettings.model_validate(settings[SceneSettings]))
+        self._restage(cast(SceneSettings, settings[SceneSettings]))
         super().reconfigure(settings)
 
     def _restage(self, wanted: SceneSettings) -> None:

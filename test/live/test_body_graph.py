@@ -8,22 +8,18 @@ import pytest
 from sensor_msgs.msg import Image
 
 from selfsense_ros.core.body.monitor import BodyMonitor
-from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.io.model_file import save_model
 from selfsense_ros.msg import Agency
 from selfsense_ros.nodes.graph import body_nodes
-from support.bags import babbling, body_model, changed, learn_from, visit
+from support.bags import body_model, changed, paper_model, visit
 from support.feed import Drivers, Feed
 from support.live import LiveGraph
 from support.live_models import start_body
 
-MODELS = {
-    "paper": lambda: learn_from(babbling(), BodyLearningSettings(method="paper")),
-    "learned": body_model,
-}
+MODELS = {"paper": paper_model, "learned": body_model}
 PICTURES = {
     "self_mask": "self_mask",
     "external_mask": "external_mask",

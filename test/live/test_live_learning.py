@@ -32,7 +32,7 @@ def test_a_live_run_babbles_learns_saves_and_monitors(tmp_path):
     taken.write_text("an earlier model")
     changes = {
         "simulator": {"fps": 10, "visitors": 0.5, "truth": "body"},
-        "forward_model": {"method": "paper", "learn_after_s": 30, "save_to": str(taken)},
+        "forward_model": {"method": "paper", "learn_after_s": 30, "save_to": f"{taken}/no.model"},
     }
     nodes = targets.nao(targets.NaoArguments()).nodes
     with LiveGraph(tmp_path, [each.having(**changes.get(each.name, {})) for each in nodes]) as live:
@@ -55,7 +55,10 @@ def test_a_live_run_babbles_learns_saves_and_monitors(tmp_path):
         live.wait(lambda: states[-1].data == "learning", "learning to start")
         assert not visited()
         assert any(bodies[-1].data)
-        live.wait(lambda: paths, "a model")
+        live.wait(lambda: "can't save" in live.complaint("forward_model"), "a failure to save")
+        assert set_parameter(live, "forward_model", "save_to", str(taken)).successful
+        assert live.call("forward_model/save").success
+        live.wait(lambda: paths, "the model, which was not lost")
         assert any(each.reason == "no model yet (learning)" for each in verdicts)
         live.wait(visited, "a visitor")
         live.wait(lambda: any(each.external for each in verdicts), "the visitor to be noticed")
@@ -81,6 +84,20 @@ def test_nothing_to_learn_is_reported_and_gathering_goes_on(tmp_path):
         live.wait(lambda: "no usable image" in live.complaint("forward_model"), "the failure")
         Feed(live, visit()).until(lambda: live.facts("forward_model")["gathered"] != "0 s")
     assert not list(tmp_path.rglob("*.model"))
+
+
+def test_learning_follows_the_babbler_and_says_when_it_missed_it(tmp_path):
+    with LiveGraph(tmp_path) as live:
+        babbling = live.publisher(String, "babbling", latched=True)
+        states = live.collect(String, "learning", latched=True)
+        babbling.publish(String(data="covered"))
+        live.start(FORWARD_MODEL)
+        live.wait(lambda: "start it again" in live.complaint("forward_model"), "the advice")
+        assert [each.data for each in states] == ["gathering"]
+        babbling.publish(String(data="babbling"))
+        live.wait(lambda: "start it again" not in live.complaint("forward_model"), "a new start")
+        babbling.publish(String(data="covered"))
+        live.wait(lambda: any(each.data == "learning" for each in states), "learning")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
