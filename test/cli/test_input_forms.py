@@ -85,27 +85,11 @@ def clean(tmp_path_factory):
     return found
 
 
-def same_verdicts(one, other):
-    return (one.external == other.external).mean()
-
-
 def assert_agrees(form, clean):
-    same = same_verdicts(form, clean)
+    same = (form.external == clean.external).mean()
     iou = (form.masks & clean.masks).sum() / (form.masks | clean.masks).sum()
     print(f"same verdict {same:.3f}, mask IoU {iou:.3f}")
     assert same >= 0.97 and iou >= 0.95
-
-
-def learned_in(folder, forms):
-    """The outcome of each of `forms`, with a model learned in the first."""
-    first = next(iter(forms.values()))
-    model = learn_from(changed(babbling(), Frame, image=lambda x: decode_image(first(x, None))))
-    return [outcome(folder / name, partial(save, encode=forms[name]), model) for name in forms]
-
-
-@pytest.fixture(scope="module")
-def grey(tmp_path_factory):
-    return learned_in(tmp_path_factory.mktemp("grey"), GREY_FORMS)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -113,18 +97,9 @@ def test_form_agrees_with_the_clean_recording(tmp_path, clean, form):
     assert_agrees(outcome(tmp_path, FORMS[form], body_model()), clean)
 
 
-def test_bayer_agrees_with_colour(tmp_path, clean):
-    assert_agrees(*learned_in(tmp_path, BAYER_FORMS), clean)
-
-
-def test_grey_forms_agree_with_each_other(grey):
-    assert_agrees(*grey)
-
-
-def test_grey_verdicts_agree_with_colour(grey, clean):
-    assert same_verdicts(grey[0], clean) >= 0.97
-
-
-@pytest.mark.xfail(reason="the mask learned in grey is less exact than the one learned in colour")
-def test_grey_masks_agree_with_colour(grey, clean):
-    assert_agrees(grey[0], clean)
+@pytest.mark.parametrize("forms", [GREY_FORMS, BAYER_FORMS], ids=["grey", "bayer"])
+def test_form_that_is_learned_as_it_is(tmp_path, clean, forms):
+    first = next(iter(forms.values()))
+    model = learn_from(changed(babbling(), Frame, image=lambda x: decode_image(first(x, None))))
+    for name, encode in forms.items():
+        assert_agrees(outcome(tmp_path / name, partial(save, encode=encode), model), clean)
