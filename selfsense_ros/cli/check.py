@@ -21,7 +21,7 @@ COLOURS = {"ok": "green", "note": "yellow", "mend": "red"}
 @click.option(
     "--seconds",
     type=click.FloatRange(1, 300),
-    default=10.0,
+    default=25.0,
     show_default=True,
     help="How long to listen.",
 )

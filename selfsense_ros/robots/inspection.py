@@ -9,12 +9,14 @@ import numpy as np
 from selfsense_ros.core.babbling.ranges import JointRange
 from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.body.experience import Experience
-from selfsense_ros.core.body.lesson_plan import MIN_FRAMES, MIN_RANGE, MIN_SECONDS
+from selfsense_ros.core.body.lesson_plan import MIN_RANGE
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample
 
 SLOWEST_HZ = 4.0
+CONVINCING_S = 20.0
+"""In less, unrelated movements too often line up by chance."""
 CELL_MOVES = 0.02
 WHOLE_PICTURE = 0.6
 
@@ -103,8 +105,10 @@ class Inspection:
         if all(np.ptp(each) <= MIN_RANGE for each in self._positions.values()):
             how = "run this again while you jog the robot back and forth in the camera's view"
             return Finding("note", "body", f"No joint moved, so its view is unchecked; {how}.")
-        if len(self._times[Frame]) <= MIN_FRAMES or self._experience.duration_s < MIN_SECONDS:
-            return Finding("note", "body", "Too few frames to tell; raise --seconds.")
+        if self._experience.duration_s < CONVINCING_S:
+            return Finding(
+                "note", "body", "Too little video to tell if it is in view; raise --seconds."
+            )
         try:
             lesson = self._experience.lesson()
         except SelfsenseError as error:

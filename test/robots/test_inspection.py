@@ -13,7 +13,7 @@ from selfsense_ros.sim.settings import SceneSettings
 @pytest.fixture(scope="module")
 def samples():
     robot = open_scene("nao", 0, SceneSettings(width=160, height=120, fps=10))
-    return [each for each in record(robot, 10) if not isinstance(each, Command)]
+    return [each for each in record(robot, 25) if not isinstance(each, Command)]
 
 
 def report(samples, ranges=()):
@@ -61,6 +61,10 @@ def test_a_camera_that_watches_something_else_is_named(samples):
         replace(each, image=images.pop()) if isinstance(each, Frame) else each for each in samples
     ]
     assert report(other)[-1].startswith("mend body")
+
+
+def test_a_glimpse_does_not_prove_that_the_body_is_in_view(samples):
+    assert report(samples[: len(samples) // 3])[-1].startswith("note body: Too little")
 
 
 def test_ranges_are_held_against_the_robot(samples):
