@@ -1,10 +1,12 @@
 .PHONY: setup demo test lint docs bench
 
+WITHOUT_ROS = grep -q none .venv/ros
+
 setup:
 	@scripts/setup
 
-demo:
-	@scripts/run selfsense demo
+demo: setup
+	@if $(WITHOUT_ROS); then scripts/run scripts/demo_without_ros; else scripts/run selfsense demo; fi
 
 lint:
 	scripts/run ruff check
@@ -23,6 +25,6 @@ docs:
 bench: setup
 	@status=0; for script in bench/[!_]*.py; do \
 		echo "== $$script"; \
-		if grep -q none .venv/ros && grep -q support.live $$script; then echo "Left out: needs ROS 2."; \
+		if $(WITHOUT_ROS) && grep -q support.live $$script; then echo "Left out: needs ROS 2."; \
 		else scripts/run python $$script || status=1; fi; \
 	done; exit $$status
