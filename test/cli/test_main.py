@@ -28,7 +28,7 @@ def test_info(files, capsys):
     [
         ("analyse", "No such command 'analyse'"),
         ("learn bag", "Missing option.*--output.*selfsense learn --help"),
-        ("learn bag -o model --threads 0", "threads.*greater than or equal to 1"),
+        ("learn bag -o model --kind face --threads 0", "threads.*greater than or equal to 1"),
         ("learn bag -o model --config absent.yaml", "absent.yaml: No such file"),
         ("learn bag -o model --gan-steps 3", "--gan-steps does not apply to --kind body"),
         ("analyze bag --model absent -o out", "no model file absent"),

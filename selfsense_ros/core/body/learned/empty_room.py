@@ -25,7 +25,8 @@ def settled_room(pictures: Array, busy: Array) -> tuple[Image, Array]:
     room = clearest(pictures, busy, len(pictures) // 5)
     strays = np.array([difference(picture, room) for picture in pictures])
     level = 5 + 3 * np.median(strays[::8][seen[::8]])
-    tolerance = level + edge_contrast(room) / 4
+    edges = edge_contrast(room)
+    tolerance = level + edges / 4
     covered = seen & (strays > tolerance)
     # Colours are taken only from where the room is certain, or a mistake would confirm itself.
     certain = covered.sum(axis=0) < 0.3 * seen.sum(axis=0)
@@ -45,7 +46,9 @@ def settled_room(pictures: Array, busy: Array) -> tuple[Image, Array]:
     votes = alike.sum(axis=0).clip(1)
     mean = (pictures * alike[..., None]).sum(axis=0, dtype=np.float32) / votes[..., None]
     room = np.where(alike.any(axis=0)[..., None], mean + 0.5, room).astype(np.uint8)
-    return room, _noise(room, strays[::4], (seen & (busy < 0.1))[::4])
+    return room, _noise(
+        np.maximum(edges, edge_contrast(room)), strays[::4], (seen & (busy < 0.1))[::4]
+    )
 
 
 def clearest(pictures: Array, scores: Array, count: int) -> Image:
@@ -71,12 +74,11 @@ def edge_contrast(image: Image) -> Array:
     return difference(grow(image, 1), grow(image, -1)).astype(np.float32)
 
 
-def _noise(room: Image, strays: Array, quiet: Array) -> Array:
+def _noise(edges: Array, strays: Array, quiet: Array) -> Array:
     """The sensor's noise, and more along edges by as much as the frames fail to line up."""
-    edges = edge_contrast(room)
     flat, sharp = (quiet & (edges <= np.median(edges))), (quiet & (edges > np.quantile(edges, 0.9)))
     if not flat.any() or not sharp.any():
         return np.full_like(edges, 2)
     floor = max(np.quantile(strays[flat], 0.75), 2) / 1.3
-    excess = np.quantile(((strays / 1.3 - floor) / edges.clip(1))[sharp], 0.75)
+    excess = np.quantile(((strays / 1.3 - floor) / edges.clip(1))[sharp], 0.78)
     return floor + max(excess, 0.02) * edges

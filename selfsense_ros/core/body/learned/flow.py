@@ -7,6 +7,8 @@ from selfsense_ros.core.arrays import Array, Image, Mask
 
 MIN_POINTS = 8
 AGREEMENT_PX = 0.5
+SHARPEST = 14
+"""Corners come sharpest first, and only the sharp ones show a slight shift."""
 RESTING_LEVELS = 7
 RESTING_SHARE = 0.5
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
@@ -16,9 +18,11 @@ def grey(image: Image) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
-def corners(picture: Array, where: Mask | None, count: int = 48, spacing: int = 10) -> Array:
+def corners(
+    picture: Array, where: Mask | None, count: int = 48, spacing: int = 10, quality: float = 0.005
+) -> Array:
     """Up to `count` (x, y) points that are easy to follow."""
-    found = cv2.goodFeaturesToTrack(picture, count, 0.005, spacing, mask=where)
+    found = cv2.goodFeaturesToTrack(picture, count, quality, spacing, mask=where)
     return np.empty((0, 2), np.float32) if found is None else found[:, 0]
 
 
@@ -35,9 +39,9 @@ def follow(source: Array, target: Array, points: Array, levels: int = 2) -> tupl
 
 def shift_between(source: Array, target: Array, points: Array) -> Array | None:
     """The homography that most `points` follow from `source` to `target`, unless they rest."""
-    columns, lines = points.astype(int).T
+    columns, lines = points[:SHARPEST].astype(int).T
     changes = cv2.dilate(cv2.absdiff(source, target), None)[lines, columns]
-    if np.count_nonzero(changes <= RESTING_LEVELS) >= RESTING_SHARE * len(points):
+    if np.count_nonzero(changes <= RESTING_LEVELS) >= RESTING_SHARE * len(changes):
         return None
     start, end = follow(source, target, points)
     if len(start) < MIN_POINTS or np.mean(np.abs(end - start).max(axis=1) < 0.1) > RESTING_SHARE:

@@ -18,11 +18,11 @@ from selfsense_ros.core.body.lesson import Lesson
 SAMPLES = 300
 SURE = 4.0
 """The most log-odds that one pixel's colour can give."""
-MAP_WEIGHT = 0.5
+MAP_SAY = ((-12, -5, 7), (-9, -1.2, 4.5))
+"""The log-odds that the map adds, between points of its own. Far from the body it decides."""
 FIRST_BIAS = 0.7
-MAP_BIAS = 1.8
-"""A colour can match the room's by chance, so the benefit of the doubt goes to the body."""
-LOW_CONTRAST = 1500
+"""A colour can match the room's by chance, so the first labels lean towards the body."""
+LOW_CONTRAST = 500
 """A squared colour distance below which an outline can't be placed by colour."""
 SHADY = 0.015
 """Shadows are fully expected where they fell, clear of the body, in this share of frames."""
@@ -37,6 +37,7 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
     """
     elsewhere = _rows_elsewhere(lesson)
     palette, cores, shadiness = _survey(lesson, backdrop, elsewhere, expected)
+    shifting = np.ptp(backdrop.places[:, :2, 2], axis=0).max() > 0.5
     labels = []
     for row in rows:
         picture, room = lesson.images[row], backdrop.behind(row)
@@ -48,10 +49,12 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
             odds[_unchanged(lesson, backdrop, row, other, noise) & changed] = -1.5 * SURE
         odds = cv2.GaussianBlur(odds, (5, 5), 0.7)
         if expected is None:
+            if shifting:  # Thin lines are then the room's edges, imperfectly lined up.
+                odds = grow(grow(odds, -1), 1)
             # Gaps where the body matches the room would be learned by the first map, and kept.
             odds = grow(grow(odds, 2), -2) + FIRST_BIAS
         else:
-            odds += MAP_WEIGHT * expected_odds(expected[row], backdrop.size).clip(max=7) + MAP_BIAS
+            odds += np.interp(expected_odds(expected[row], backdrop.size), *MAP_SAY)
         labels.append(_body_share(picture, room, odds))
     return np.array(labels)
 

@@ -195,9 +195,9 @@ class Rehearsal:
         """The camera's faults: noise, exposure, flicker, and frames that don't quite line up."""
         random = self._random
         (picture, before), body_before = moment.pictures, moment.bodies[1]
-        if self._chance(0.25):
+        if self._chance(0.35):
             memory = moved(memory, random.normal(0, 0.5, 2), cv2.BORDER_REPLICATE)
-            before = moved(before, random.normal(0, 0.2, 2), cv2.BORDER_REPLICATE)
+            before = moved(before, random.normal(0, 0.3, 2), cv2.BORDER_REPLICATE)
         if self._chance(0.3):
             body_before = self._placed(body_before, 2)
         if self._chance(0.25):

@@ -13,7 +13,8 @@ from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.lesson import Lesson
 
 MOTION_SHARE = 0.02
-NEGLIGIBLE_ERROR = 0.003
+NEGLIGIBLE_SHARE = 0.015
+"""Of what all the joints together explain."""
 
 
 def without_idle_joints(
@@ -31,7 +32,7 @@ def without_idle_joints(
     needed = _makes_motion(lesson)
     needed[camera.joints] = True
     kept = np.ones_like(needed)
-    bearable = error(kept) * (1 + NEGLIGIBLE_ERROR)
+    bearable = (1 - NEGLIGIBLE_SHARE) * error(kept) + NEGLIGIBLE_SHARE * error(~kept)
     for others in sorted(~np.eye(len(kept), dtype=bool)[~needed], key=error)[: len(kept) - 1]:
         if error(kept & others) > bearable:
             break

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Mask
-from selfsense_ros.core.body.learned.flow import follow, grey
+from selfsense_ros.core.body.learned.flow import corners, follow, grey
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.pixels import above, grow
 
@@ -15,9 +15,13 @@ FAINT = 0.3
 MOST_THINGS = 4
 STIRRED_BLOCKS = 2
 TOUCH_PX = 3
-CONTACT_PX = 9
+HAND_PX = 12
+CLEARANCE_PX = 3
+IN_FRONT = 215
+"""What lies where the body is expected this surely passes before it: a load sticks out."""
 LARGEST_SHARE = 0.12
 """Of the picture: no larger thing is taken to be carried."""
+SLIP = 0.55
 GRIP_S = 0.5
 FORGET_S = 3.0
 HELD, PASSING = 0.3, -0.15
@@ -68,23 +72,29 @@ class Screening:
 
 def _moves_with(thing: Mask, body: Mask, glimpse: Glimpse) -> bool | None:
     """None if the motion of either can't be measured, or both are at rest."""
-    on_thing = _points_on(thing & grow(body, CONTACT_PX) & ~body)
-    on_hand = _points_on(grow(thing, CONTACT_PX) & body & ~grow(thing, 2))
-    if min(len(on_thing), len(on_hand)) < 2:
+    left, top, width, height = cv2.boundingRect(grow(thing, HAND_PX + 8))
+    if not width or cv2.mean(glimpse.expected, thing)[0] > IN_FRONT:
         return None
-    start, end = follow(grey(glimpse.picture), grey(glimpse.before), np.vstack([on_thing, on_hand]))
-    columns, lines = start.astype(int).T
-    is_thing, steps = thing[lines, columns] > 0, end - start
-    if min(is_thing.sum(), (~is_thing).sum()) < 2:
+    box = slice(top, top + height), slice(left, left + width)
+    thing, body = thing[box], body[box]
+    now, before = grey(glimpse.picture[box]), grey(glimpse.before[box])
+    # Flow on a plain surface just beside the thing would be the thing's own.
+    hand = grow(thing, HAND_PX) & body & ~grow(thing, CLEARANCE_PX)
+    (start, end), (hand_start, hand_end) = (
+        follow(now, before, corners(now, part, 10, 3, 0.03))
+        for part in (thing & grow(body, HAND_PX) & ~body, hand)
+    )
+    if min(len(start), len(hand_start)) < 2:
         return None
-    its, hands = (complex(*np.median(steps[which], axis=0)) for which in (is_thing, ~is_thing))
-    fastest = max(abs(its), abs(hands))
-    return abs(its - hands) < 0.45 * fastest + 0.1 if fastest > 0.2 else None
+    steps = end - start
+    guesses = [np.broadcast_to(np.median(hand_end - hand_start, axis=0), steps.shape)]
+    if len(hand_start) >= 4:  # A turning hand moves what it holds otherwise than itself.
+        turn, _ = cv2.estimateAffinePartial2D(hand_start, hand_end, ransacReprojThreshold=0.5)
+        guesses += [] if turn is None else [start @ turn[:, :2].T + turn[:, 2] - start]
+    fastest = max(_typical(steps), _typical(guesses[0]))
+    slip = min(_typical(steps - guess) for guess in guesses)
+    return slip < SLIP * fastest + 0.1 if fastest > 0.2 else None
 
 
-def _points_on(mask: Mask, count: int = 12) -> Array:
-    inner = grow(mask, -1)
-    points = cv2.findNonZero(inner if inner.any() else mask)
-    if points is None:
-        return np.empty((0, 2), np.float32)
-    return points.reshape(-1, 2)[:: len(points) // count + 1].astype(np.float32)
+def _typical(steps: Array) -> float:
+    return float(np.median(np.hypot(*steps.T)))

@@ -36,7 +36,9 @@ class Steadier:
     def __init__(self) -> None:
         self._turned = self._view = np.eye(3)
         self._corners = np.empty((0, 2), np.float32)
-        self._corners_age_s = math.inf
+        self._corners_age_s = self._key_age_s = math.inf
+        self._key = self._key_clear = np.empty((0, 0), np.uint8)
+        self._key_gain = 1.0
         self._jolt = 0j
 
     def step(
@@ -45,15 +47,11 @@ class Steadier:
         """`turned` is the homography to the reference view that the joints account for."""
         size = picture.shape[1], picture.shape[0]
         now, then, clear, back = grey(picture), grey(before), ~body_before, None
-        self._corners_age_s += interval_s
         if cv2.norm(self._turned, turned):
             back = np.linalg.solve(self._turned, turned)
             then, clear = warp(then, back, size), warp(clear, back, size, 0)
-        if back is not None or self._corners_age_s > FRESH_CORNERS_S:
-            self._corners, self._corners_age_s = corners(then, grow(clear, -5), 40), 0.0
         gain = exposure_gain(then, now, clear)
-        columns, lines = self._corners.astype(int).T
-        shift = shift_between(brighten(then, gain), now, self._corners[clear[lines, columns] > 0])
+        shift = self._shift(then, now, clear, gain, interval_s, back is not None)
 
         self._jolt *= math.exp(-interval_s / JOLT_S)
         if shift is not None:
@@ -67,6 +65,24 @@ class Steadier:
             before = cv2.copyTo(picture, fresh, warp(before, back, size))
             body_before, carry = warp(body_before, back, size), np.linalg.inv(back)
         return Steadied(self._view, carry, gain, before, body_before, abs(self._jolt))
+
+    def _shift(
+        self, then: Array, now: Array, clear: Mask, gain: float, interval_s: float, turned: bool
+    ) -> Array | None:
+        """Measured from a key frame, which stays until it is left, so that a slow creep adds up."""
+        self._key_age_s += interval_s
+        self._corners_age_s += interval_s
+        if turned or self._corners_age_s > FRESH_CORNERS_S:
+            self._corners, self._corners_age_s = corners(then, grow(clear, -5), 40), 0.0
+        if turned or self._key_age_s > FRESH_CORNERS_S:
+            self._key, self._key_clear, self._key_gain, self._key_age_s = then, clear, 1.0, 0.0
+        self._key_gain *= gain
+        columns, lines = self._corners.astype(int).T
+        points = self._corners[clear[lines, columns] & self._key_clear[lines, columns] > 0]
+        shift = shift_between(brighten(self._key, self._key_gain), now, points)
+        if turned or shift is not None:
+            self._key_age_s = math.inf
+        return shift
 
     def _follow(
         self, back: Array | None, turned: Array, size: tuple[int, int], interval_s: float

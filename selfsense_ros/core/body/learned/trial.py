@@ -1,5 +1,7 @@
 """Tries a new model on the frames held aside, as they are and with an intruder painted in."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
@@ -22,6 +24,8 @@ FALSE_ALARMS = 0.1
 MARGIN = 0.22
 """Too few frames are held aside to show rare alarms. So the threshold starts where a tenth of
 them would be alarms, and goes this share of the way on to the intruders' median."""
+LEAST_THRESHOLD = 1.0
+"""About 7 working pixels. A flawless lesson does not make later noise and sway any smaller."""
 VISIT_FRAMES = 12
 SETTLING_FRAMES = 3
 
@@ -45,6 +49,7 @@ def try_model(
         np.arange(len(intruded)) % VISIT_FRAMES >= min(SETTLING_FRAMES, len(intruded) - 1)
     ]
     calibration = fit_calibration(alone, intruded, SMOOTHING_S, FALSE_ALARMS, MARGIN)
+    calibration = replace(calibration, threshold=max(calibration.threshold, LEAST_THRESHOLD))
     misfits = [each.misfit for each in clues]
     labelled = material.body[rows] > 127
     thresholds = {

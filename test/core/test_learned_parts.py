@@ -1,0 +1,180 @@
+"""The learned method's parts, each against a made-up scene whose answer is known."""
+
+from dataclasses import asdict
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from selfsense_ros.core.body.learned.backdrop import find_backdrop
+from selfsense_ros.core.body.learned.body_map import BodyMap, conics
+from selfsense_ros.core.body.learned.body_map_fit import new_body_map
+from selfsense_ros.core.body.learned.camera_fit import fit_camera
+from selfsense_ros.core.body.learned.familiarity import Familiarity
+from selfsense_ros.core.body.learned.flow import translation
+from selfsense_ros.core.body.learned.glimpse import Glimpse
+from selfsense_ros.core.body.learned.labels import label_body
+from selfsense_ros.core.body.learned.passers_by import disturbed_rows
+from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
+from selfsense_ros.core.body.learned.scene_memory import SceneMemory, never_seen
+from selfsense_ros.core.body.learned.screening import Screening
+from selfsense_ros.core.body.lesson import Lesson
+
+SIZE = (160, 120)
+SHAPE = SIZE[::-1]
+
+
+def texture(seed, size=SIZE, grain=6):
+    blotches = np.random.default_rng(seed).integers(
+        60, 200, (size[1] // grain, size[0] // grain, 3)
+    )
+    return cv2.resize(blotches.astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
+
+
+def lesson_of(images, poses):
+    count = len(poses)
+    return Lesson(
+        joint_names=tuple(f"joint{index}" for index in range(poses.shape[1])),
+        image_size=SIZE,
+        lag_s=0.0,
+        images=np.array(images),
+        poses=poses,
+        movements=np.diff(poses, axis=0, prepend=poses[:1]),
+        grids=np.zeros((count, 20, 20), np.float32),
+        intervals_s=np.r_[0, np.full(count - 1, 1 / 15)],
+    )
+
+
+def stick(angle, offset=0):
+    tip = (round(60 + offset + 90 * np.sin(angle)), round(125 - 90 * np.cos(angle)))
+    return cv2.line(np.zeros(SHAPE, np.uint8), (60 + offset, 125), tip, 255, 11)
+
+
+@pytest.fixture(scope="module")
+def dwelling():
+    """A stick and its shadow, upright for 70% of the time; a walker in rows 200 to 230."""
+    time = np.arange(300)
+    angles = 0.9 * np.sin(time / 9) ** 9 + 0.02 * np.sin(time)
+    room, bodies, images = texture(0), np.array([stick(angle) for angle in angles]), []
+    for row, angle in enumerate(angles):
+        image = cv2.copyTo(brighten(room, 0.6), stick(angle, 35), room.copy())
+        image[bodies[row] > 0] = (30, 40, 230)
+        if 200 <= row < 230:
+            cv2.circle(image, (3 * row - 560, 12), 9, (250, 20, 20), -1)
+        images.append(image)
+    lesson = lesson_of(images, angles[:, None])
+    return lesson, find_backdrop(lesson, fit_camera(lesson)), room, bodies
+
+
+def test_the_room_is_found_where_the_body_dwells(dwelling):
+    lesson, backdrop, room, _ = dwelling
+    mostly_covered = (stick(0) > 0) & (np.arange(SHAPE[0]) < 90)[:, None]
+    median = np.median(lesson.images, axis=0).astype(np.uint8)
+    assert (difference(median, room)[mostly_covered] > 20).mean() > 0.7
+    assert (difference(backdrop.room, room)[mostly_covered] > 20).mean() < 0.02
+
+
+def test_labels_hold_the_body_and_not_its_shadow(dwelling):
+    lesson, backdrop, _, bodies = dwelling
+    labels = label_body(lesson, backdrop, np.arange(150), None)[:, :100] > 127
+    truth = bodies[:150, :100] > 0
+    assert (labels & truth).sum() / (labels | truth).sum() > 0.9
+
+
+def test_frames_with_a_passer_by_are_set_apart(dwelling):
+    lesson, backdrop, _, bodies = dwelling
+    assert (
+        set(range(203, 227))
+        <= set(disturbed_rows(lesson, backdrop, bodies))
+        <= set(range(188, 242))
+    )
+
+
+def test_the_joints_that_turn_the_camera_are_found_among_others():
+    time = np.arange(200)[:, None]
+    poses = np.sin(time / [7, 11, 5, 13] + [0, 1, 2, 3]) * [0.5, 0.15, 0.5, 0.3]
+    turns = Rotation.from_euler("YX", poses[:, [3, 1]] * [-1, 1])
+    lens = np.array([[150, 0, 79.5], [0, 150, 59.5], [0, 0, 1]])
+    world = texture(1, (480, 360))
+    views = translation(160, 120) @ lens @ turns.as_matrix() @ np.linalg.inv(lens)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    camera = fit_camera(
+        lesson_of([cv2.warpPerspective(world, v, SIZE, flags=flags) for v in views], poses)
+    )
+
+    assert sorted(camera.joints) == [1, 3]
+    found = np.array([camera.homography(camera.rotation(pose)) for pose in poses])
+    middle = np.array([[[79.5, 59.5]]])
+    for row in range(0, 200, 20):
+        ours, true = (np.linalg.solve(each[0], each[row]) for each in (found, views))
+        landed = [cv2.perspectiveTransform(middle, carry) for carry in (ours, true)]
+        assert np.abs(landed[0] - landed[1]).max() < 1
+
+
+def test_the_body_map_is_the_same_in_training_and_in_use(dwelling):
+    lesson, _, _, bodies = dwelling
+    body_map = new_body_map(lesson.poses, bodies, np.random.default_rng(0))
+    tensors = BodyMap(**{name: torch.tensor(array) for name, array in asdict(body_map).items()})
+    poses = lesson.poses[:20].astype(np.float32)
+    trained = conics(tensors.parts(torch.tensor(poses), torch), torch)
+    assert np.allclose(conics(body_map.parts(poses)), trained, rtol=1e-3, atol=1e-2)
+
+
+def test_the_memory_keeps_what_the_camera_turned_away_from_and_follows_exposure():
+    memory, everywhere = (
+        SceneMemory(SIZE, np.array([-80, 0, 240, 120])),
+        np.full(SHAPE, 255, np.uint8),
+    )
+    first = texture(2, (320, 240), 16)
+    memory.look(np.eye(3), 1.0, 0.0)
+    memory.store(first, everywhere)
+    memory.look(translation(70.25, 0), 0.6, 2.0)
+    assert never_seen(memory.recall()[1])[:, 100:].all()
+    memory.store(texture(3, (320, 240)), everywhere)
+    memory.look(np.eye(3), 1.0, 1.0)
+    scene, age_s = memory.recall()
+    assert difference(scene, brighten(first, 0.6))[:, :130].max() <= 1
+    assert np.allclose(age_s[:, :65], 3) and np.allclose(age_s[:, 75:], 1)
+
+
+@pytest.mark.parametrize("gain", [0.8, 1.003, 1.2])
+def test_exposure_is_measured_past_a_large_visitor(gain):
+    noise = np.random.default_rng(0).normal(0, 2, (2, *SHAPE))
+    before, after = (texture(4)[..., 0] * np.array([1, gain])[:, None, None] + noise).round()
+    after[:, :50] = 30
+    assert exposure_gain(before, after) == pytest.approx(gain, abs=0.004)
+
+
+def test_poses_are_familiar_within_their_range_and_not_far_past_it():
+    random = np.random.default_rng(0)
+    poses = random.uniform(-1, 1, (900, 7))
+    familiarity = Familiarity.of(poses, np.arange(100), 1 / poses.std(axis=0))
+    assert max(map(familiarity.uncertainty, random.uniform(-1, 1, (500, 7)))) < 1
+    assert familiarity.uncertainty(np.array([2.2, 0, 0, 0, 0, 0, 0])) > 1
+
+
+@pytest.mark.parametrize(
+    ("thing_step", "external"),
+    [((2, 0), False), ((-2, 1), True), ((0, 0), False)],
+    ids=["carried", "passing", "still"],
+)
+def test_only_what_moves_on_its_own_beside_the_hand_is_external(thing_step, external):
+    def frame(time):
+        image, masks = texture(5), []
+        for seed, (x, y) in (
+            (6, (60 + 2 * time, 70)),
+            (7, np.multiply(thing_step, time) + np.array([66, 52])),
+        ):
+            masks.append(cv2.rectangle(np.zeros(SHAPE, np.uint8), (x, y, 20, 18), 255, -1))
+            cv2.copyTo(np.roll(texture(seed, grain=4), (y, x), (0, 1)), masks[-1], image)
+        return image, masks[0] & ~masks[1], masks[1]
+
+    screening = Screening((60, 80))
+    for time in range(1, 5):
+        (before, hand_before, _), (picture, hand, thing) = frame(time - 1), frame(time)
+        glimpse = Glimpse(picture, before, picture, hand * 0, hand_before, hand, picture)
+        stirred = (difference(picture, before) > 10) * ~cv2.dilate(hand | hand_before, None)
+        chance = thing[::2, ::2] / np.float32(255)
+        assert screening.step(chance, glimpse, hand, stirred, 1 / 15)[1].any() == external

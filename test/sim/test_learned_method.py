@@ -1,0 +1,110 @@
+"""The learned method end to end, on the simulated Nao that it shares with other tests."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from selfsense_ros.core.body.monitor import BodyMonitor
+from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
+from selfsense_ros.experiments.scoring import Outcome, Scorer
+from selfsense_ros.sim.scenes import open_scene, record
+from selfsense_ros.sim.settings import SceneSettings
+from support.bags import babbling, body_model, changed, learn_from
+
+
+def figures(seconds=12, **options):
+    recorded = list(
+        record(open_scene("nao", 3, SceneSettings(take=2, truth="all", **options)), seconds, 3)
+    )
+    samples = (each for each in recorded if isinstance(each, Sample))
+    truths = (each for each in recorded if not isinstance(each, Sample))
+    scorer = Scorer(np.zeros((240, 320), bool))
+    for result, truth in zip(BodyMonitor(body_model()).run(samples), truths, strict=True):
+        agency = result.agency
+        verdict = agency.external_score, agency.external, agency.known
+        scorer.add(Outcome(result.frame.image, *verdict, result.self_mask, result.enhanced), truth)
+    return scorer.figures()
+
+
+def alone(seconds=6):
+    """Part of the learning recording, without its commands."""
+    end_ns = babbling()[0].received_ns + seconds * 10**9
+    return [s for s in babbling() if s.received_ns < end_ns and not isinstance(s, Command)]
+
+
+def verdicts(samples):
+    return [result.agency for result in BodyMonitor(body_model()).run(samples)]
+
+
+def test_finds_its_body_and_a_visitor_in_a_rearranged_room_under_drifting_exposure():
+    found = figures(20, visitors=0.4, rearranged=True, exposure_drift=0.2)
+    assert found["AUROC"] > 0.98
+    assert found["found"] > 0.85
+    assert found["false alarms"] < 0.03
+    assert found["mask IoU"] > 0.9
+    assert found["ball kept"] > 0.9
+    assert found["visitor kept"] > 0.85
+    assert found["unknown"] < 0.01
+
+
+def test_a_swaying_camera_raises_no_alarm_and_a_pushed_one_does():
+    assert figures(8, sway_px=3)["false alarms"] < 0.03
+    assert figures(robot_pushes=0.4)["found"] > 0.7
+
+
+def test_its_own_arm_is_external_when_the_joints_say_otherwise():
+    others = [each for each in babbling() if isinstance(each, JointSample)][::-1]
+    miswired = changed(alone(), JointSample, positions=lambda _: others.pop(0).positions)
+    assert np.mean([each.external for each in verdicts(miswired)[10:]]) > 0.8
+
+
+def test_a_pose_far_from_all_it_learned_is_not_judged():
+    judged = verdicts(changed(alone(1), JointSample, positions=lambda pose: pose + 6))
+    assert not any(each.known or each.external for each in judged)
+    assert "far from" in judged[-1].reason
+
+
+def test_a_camera_moved_since_learning_is_reported_and_raises_no_alarms():
+    def shifted(image):
+        slide = np.array([[1.0, 0, 30], [0, 1, -25]])
+        return cv2.warpAffine(image, slide, (320, 240), borderMode=cv2.BORDER_REPLICATE)
+
+    monitor = BodyMonitor(body_model())
+    judged = [result.agency for result in monitor.run(changed(alone(), Frame, image=shifted))]
+    assert np.mean([each.external for each in judged]) < 0.1
+    assert "camera has moved" in judged[-1].reason
+    assert "12%" in monitor.health()["warning: camera moved"]
+
+
+def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():
+    monitor = BodyMonitor(body_model())
+    results = monitor.run(alone())
+    first = next(results)
+    assert np.isinf(monitor.attenuator.pixel_age()[first.self_mask > 0]).all()
+    *_, last = results
+    age_s = monitor.attenuator.pixel_age()
+    assert 0 < np.median(age_s[last.self_mask > 0]) < 6
+    assert not age_s[cv2.dilate(last.self_mask, None, iterations=8) == 0].any()
+
+
+@pytest.fixture(scope="module")
+def with_a_fidgeting_joint():
+    def extended(sample):
+        angle = np.sin(sample.stamp_ns / 7e8)
+        return replace(
+            sample, names=(*sample.names, "unseen"), positions=np.append(sample.positions, angle)
+        )
+
+    return [extended(each) if isinstance(each, JointSample) else each for each in babbling()]
+
+
+def test_learning_keeps_the_joints_that_matter_and_is_repeatable(with_a_fidgeting_joint):
+    first, second = (
+        learn_from(with_a_fidgeting_joint, BodyLearningSettings(effort=0.05)) for _ in range(2)
+    )
+    assert set(first.joint_names) == {"LElbowYaw", "LElbowRoll"}
+    assert first.lag_s == pytest.approx(SceneSettings().lag_s, abs=0.015)
+    assert all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())
