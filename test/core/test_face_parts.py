@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from selfsense_ros.core.face import rehearsal
 from selfsense_ros.core.face.expressions import Onsets
-from selfsense_ros.core.face.learned.evidence import MIRROR, Evidence
+from selfsense_ros.core.face.learned.evidence import MIRROR, TWIN, Evidence
 from selfsense_ros.core.face.learned.reader import SIDE, Reader, edges
 from selfsense_ros.core.face.pictures import Place, cut, paste
 from support.cartoon_face import Cartoon
@@ -43,6 +43,15 @@ def test_a_perfect_guesser_of_sizes_passes_no_more_often_than_the_error_rate():
             best = max(best, evidence.stakes[MIRROR])
         passes.append(best >= evidence.needed)
     assert 0 < np.mean(passes) <= error_rate
+
+
+def test_a_faint_sideways_motor_still_tells_the_twin_once_both_stakes_are_capped():
+    evidence = Evidence(TRUST | {"sideways": np.array([True, False, False])}, 1e-3)
+    evidence.add(np.ones(3), np.array([[-1, 1, 1], [1, 1, 1]]))
+    for change in [np.array([0, 1, 1])] * 20:
+        evidence.add(change, np.stack([change, change]))
+    assert evidence.stakes[MIRROR] == evidence.stakes[TWIN]
+    assert evidence.view == TWIN
 
 
 def test_the_flipped_reading_is_the_reading_of_the_flipped_picture():

@@ -45,6 +45,9 @@ class Evidence:
 
     @property
     def view(self) -> int:
+        """Both stakes may reach their cap when the sideways motors are faint, so `side` leads."""
+        if abs(self.side) > 2:
+            return MIRROR if self.side > 0 else TWIN
         return int(np.argmax(self.stakes))
 
     @property

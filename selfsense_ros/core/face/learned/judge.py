@@ -124,7 +124,9 @@ class LearnedJudge:
             return "undecided", "Its last expression was not mine."
         # A verdict is harder to reach than to keep, so that one misreading does not flicker it.
         keep = 0.5 if self._verdict in ("self", "twin") else 1.0
-        if evidence.stakes.max() < keep * evidence.needed or self._delay.correlation < FOLLOWING:
+        enough = evidence.stakes[evidence.view] >= keep * evidence.needed
+        opposed = evidence.motors[evidence.view].min() < OPPOSED
+        if not enough or opposed or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
         if keep == 1 and self._count < PATIENCE and evidence.unconfirmed.any():
             return (

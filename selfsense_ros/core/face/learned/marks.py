@@ -19,8 +19,8 @@ BLUR_ALLOWANCE = 1.0
 SMALLEST, LARGEST = 0.002, 0.08
 """Shares of the face's area."""
 THINNEST_PX = 4
-SKIN_SHARE = 0.08
-"""Skin is any colour that makes up this much of the face."""
+CORE, SKIN_SHARE = slice(SIDE // 3, -SIDE // 3), 0.05
+"""Skin is any colour that makes up this much of the middle of the face."""
 
 
 def find_marks(seen: Image, imagined: Array) -> Mask:
@@ -45,16 +45,16 @@ def find_marks(seen: Image, imagined: Array) -> Mask:
     thick = np.minimum(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= THINNEST_PX
     for label in np.flatnonzero(thick & (sure >= SMALLEST) & (shares <= LARGEST)):
         patch = (labels == label).astype(np.uint8)
-        if label and _lies_on_skin(patch, actual, expected, head):
+        if label and _lies_on_skin(patch, actual, expected):
             marks[patch > 0] = 255
     return marks
 
 
-def _lies_on_skin(patch: Mask, actual: Array, expected: Array, head: Array) -> bool:
+def _lies_on_skin(patch: Mask, actual: Array, expected: Array) -> bool:
     """A new background is odd too, but skin neither belongs there nor surrounds it."""
     beneath = np.median(expected[patch > 0], axis=0)
     ring = cv2.dilate(patch, SLACK, iterations=2) > cv2.dilate(patch, SLACK)
-    is_skin = np.mean(_size(expected[head] - beneath) < SAME_COLOUR) >= SKIN_SHARE
+    is_skin = np.mean(_size(expected[CORE, CORE] - beneath) < SAME_COLOUR) >= SKIN_SHARE
     gaps = np.minimum(_size(actual[ring] - beneath), _size(actual[ring] - expected[ring]))
     return bool(is_skin and np.mean(gaps < THRESHOLD) >= 0.6)
 
