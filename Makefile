@@ -1,4 +1,4 @@
-.PHONY: setup demo test lint docs bench
+.PHONY: setup demo test opengl lint docs bench
 
 WITHOUT_ROS = grep -q none .venv/ros
 
@@ -8,13 +8,18 @@ setup:
 demo: setup
 	@if $(WITHOUT_ROS); then scripts/run scripts/demo_without_ros; else scripts/run selfsense demo; fi
 
+# Without OpenGL this fails with one line of advice, where the tests would fail by the hundred.
+opengl:
+	@scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && \
+		scripts/run selfsense simulate nao --seconds 1 -o "$$scratch/bag" >/dev/null
+
 lint:
 	scripts/run ruff check
 	scripts/run ruff format --check
 	scripts/run mypy
-	scripts/run lint-imports
+	scripts/run lint-imports --no-logo
 
-test: lint
+test: opengl lint
 	scripts/run pytest
 
 docs:

@@ -146,7 +146,7 @@ class SelfsenseNode(Node):
             self._last_skip = (time.monotonic(), f"skipped {what}: {why}")
 
     def _declare_settings(self) -> None:
-        groups = (*self.groups, NodeSettings)
+        groups: list[type[Settings]] = [*self.groups, NodeSettings]
         # rclpy has no public view of the overrides that are not declared.
         self._given = {name: each.value for name, each in self._parameter_overrides.items()}
         if foreign := parameters.foreign_names(groups, self._given):

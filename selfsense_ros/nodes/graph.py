@@ -76,7 +76,7 @@ def ros_arguments(node: NodeSpec, namespace: str = NAMESPACE) -> list[str]:
 
 def dotted(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Nested parameters under ROS's flat names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in parameters.items():
         if isinstance(value, Mapping):
             flat |= {f"{name}.{key}": inner for key, inner in dotted(value).items()}
