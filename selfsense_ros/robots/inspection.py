@@ -15,8 +15,8 @@ from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample
 
 SLOWEST_HZ = 4.0
-CONVINCING_S = 20.0
-"""In less, unrelated movements too often line up by chance."""
+HALF_S = 11.0
+SAME_LAG_S = 0.06
 CELL_MOVES = 0.02
 WHOLE_PICTURE = 0.6
 
@@ -31,13 +31,13 @@ class Finding:
 class Inspection:
     def __init__(self, ranges: Sequence[JointRange] = ()) -> None:
         self._ranges = ranges
-        self._experience = Experience()
+        self._halves = (Experience(), Experience())
         self._times: dict[type, list[tuple[int, int]]] = {Frame: [], JointSample: []}
         self._positions: dict[str, list[float]] = {}
         self._frame: Frame | None = None
 
     def add(self, sample: Frame | JointSample) -> None:
-        self._experience.add(sample)
+        self._halves[self._filmed_s >= HALF_S].add(sample)
         self._times[type(sample)].append((sample.stamp_ns, sample.received_ns))
         if isinstance(sample, Frame):
             self._frame = sample
@@ -58,9 +58,14 @@ class Inspection:
             yield from self._names()
         if self._frame is not None and self._positions:
             yield self._body()
-        for key, text in self._experience.health().items():
+        for key, text in (self._halves[0].health() | self._halves[1].health()).items():
             if key.startswith("warning"):
                 yield Finding("mend" if "conflicting" in key else "note", "inputs", text)
+
+    @property
+    def _filmed_s(self) -> float:
+        times = self._times[Frame]
+        return (times[-1][1] - times[0][1]) / SECOND_NS if times else 0.0
 
     def _stream(self, subject: str, kind: type, content: str) -> Iterator[Finding]:
         stamps_ns, arrivals_ns = np.array(self._times[kind]).T
@@ -105,16 +110,22 @@ class Inspection:
         if all(np.ptp(each) <= MIN_RANGE for each in self._positions.values()):
             how = "run this again while you jog the robot back and forth in the camera's view"
             return Finding("note", "body", f"No joint moved, so its view is unchecked; {how}.")
-        if self._experience.duration_s < CONVINCING_S:
-            return Finding(
-                "note", "body", "Too little video to tell if it is in view; raise --seconds."
-            )
-        try:
-            lesson = self._experience.lesson()
-        except SelfsenseError as error:
-            return Finding("mend", "body", str(error))
-        if np.quantile((lesson.grids > CELL_MOVES).mean(axis=(1, 2)), 0.9) > WHOLE_PICTURE:
+        if self._filmed_s < 2 * HALF_S:
+            return Finding("note", "body", "Too little video to tell its view; raise --seconds.")
+        lessons, refusal = [], ""
+        for half in self._halves:
+            try:
+                lessons.append(half.lesson())
+            except SelfsenseError as error:
+                refusal = str(error)
+        if not lessons:
+            return Finding("mend", "body", refusal)
+        # Unrelated movements often line up by chance at some lag, but seldom twice at the same.
+        if len(lessons) < 2 or abs(lessons[0].lag_s - lessons[1].lag_s) > SAME_LAG_S:
+            how = "keep the robot moving in the camera's view for the whole check"
+            return Finding("note", "body", f"The picture does not clearly follow it; {how}.")
+        if np.quantile((lessons[1].grids > CELL_MOVES).mean(axis=(1, 2)), 0.9) > WHOLE_PICTURE:
             text = "The whole picture moves with the joints; make sure that it shows the body too."
             return Finding("note", "body", text)
-        text = f"In view: the picture follows the joints, {lesson.lag_s * 1000:.0f} ms behind."
+        text = f"In view: the picture follows the joints, {lessons[1].lag_s * 1000:.0f} ms behind."
         return Finding("ok", "body", text)

@@ -60,7 +60,7 @@ def test_a_camera_that_watches_something_else_is_named(samples):
     other = [
         replace(each, image=images.pop()) if isinstance(each, Frame) else each for each in samples
     ]
-    assert report(other)[-1].startswith("mend body")
+    assert report(other)[-1].startswith(("mend body", "note body: The picture does not"))
 
 
 def test_a_glimpse_does_not_prove_that_the_body_is_in_view(samples):
