@@ -117,6 +117,8 @@ class LearnedAttenuator:
     def _weigh(
         self, sight: Sight, grid: MotionGrid, prediction: Prediction, expected: Expectation
     ) -> None:
+        if not grid.interval_s:
+            self._weigher = Weigher()
         clues = self._weigher.step(sight, grid.cells, expected.grid, grid.interval_s)
         pushed = prediction.commanded is Commanded.NO
         wrongness = max(

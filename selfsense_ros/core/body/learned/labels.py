@@ -22,7 +22,7 @@ MAP_SAY = ((-12, -5, 7), (-9, -1.2, 4.5))
 """The log-odds that the map adds, between points of its own. Far from the body it decides."""
 FIRST_BIAS = 0.7
 """A colour can match the room's by chance, so the first labels lean towards the body."""
-LOW_CONTRAST = 500
+LOW_CONTRAST = 700
 """A squared colour distance below which an outline can't be placed by colour."""
 SHADY = 0.015
 """Shadows are fully expected where they fell, clear of the body, in this share of frames."""
@@ -151,13 +151,13 @@ def _body_share(picture: Image, room: Image, odds: Array) -> Array:
     for _ in range(2):
         inside = grow(mask, -1)
         rim = np.nonzero(mask > inside)
-        reach = cv2.boxFilter(inside // 255, cv2.CV_32F, (3, 3), normalize=False)[rim]
-        body = cv2.boxFilter(cv2.copyTo(picture, inside), cv2.CV_32F, (3, 3), normalize=False)[rim]
+        reach = cv2.boxFilter(inside // 255, cv2.CV_32F, (5, 5), normalize=False)[rim]
+        body = cv2.boxFilter(cv2.copyTo(picture, inside), cv2.CV_32F, (5, 5), normalize=False)[rim]
         seen = picture[rim].astype(np.float32) - room[rim]
         full = body / reach.clip(1)[:, None] - room[rim]
         covered = (np.einsum("nc,nc->n", seen, full) + LOW_CONTRAST) / (
             np.einsum("nc,nc->n", full, full) + LOW_CONTRAST
         )
         share[rim] = 255 * np.where(reach > 0, covered.clip(0, 1), 0.7)
-        mask = above(share, 80)
+        mask = above(share, 127)
     return share

@@ -37,6 +37,8 @@ from selfsense_ros.core.progress import Progress
 
 MAP_STEPS = 600
 REFINER_STEPS = 1500
+POSE_BLUR = 0.23
+"""At most, in standard deviations of each joint."""
 STRETCHES = 28
 ASIDE_EVERY = 7
 """The lesson is cut into stretches, and one in this many is held aside."""
@@ -66,8 +68,9 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
 
     lesson, camera, body_map = without_idle_joints(lesson, camera, body_map, body, aside)
     body_map = painted(body_map, lesson.poses, lesson.images, body)
+    astray = _blurred(lesson.poses, body_map.scale, random)
     material = Material(
-        lesson, backdrop, body, *BodyPainter(body_map, backdrop.size).paint_all(lesson.poses)
+        lesson, backdrop, body, *BodyPainter(body_map, backdrop.size).paint_all(astray)
     )
     refiner = fit_refiner(
         Rehearsal(material, taught, random),
@@ -131,3 +134,9 @@ def _map_body(
 def _motion_weights(lesson: Lesson, motion_map: MotionMap, rows: Array) -> Array:
     causes = motion_map.motion(lesson.poses[rows], lesson.movements[rows]).causes
     return nnls(causes.reshape(len(causes), -1).T, lesson.grids[rows].ravel())[0].astype(np.float32)
+
+
+def _blurred(poses: Array, scale: Array, random: np.random.Generator) -> Array:
+    """Poses a little off. The map is worse on new poses than on these, and most so at the tips."""
+    spreads = POSE_BLUR * random.random((len(poses), 1)) ** 2
+    return poses + random.normal(0, spreads, poses.shape) / scale

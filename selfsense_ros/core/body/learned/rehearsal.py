@@ -168,8 +168,8 @@ class Rehearsal:
         if self._chance(0.2):
             twin = self._moment(on_body=True)
             coats, covers = twin.pictures, twin.bodies
-            # A copy of the body that is nearly where the body should be teaches nothing.
-            if cv2.mean(moment.expected, covers[0])[0] > 90:
+            # A copy of the body that is nearly where the body is could as well be the body.
+            if cv2.mean(grow(moment.bodies[0], 6), covers[0])[0] > 110:
                 return
         else:
             coat, cover = self._props.coat(), self._props.shape()
@@ -180,7 +180,7 @@ class Rehearsal:
             covers = [moved(cover, place)] * 2
         coats = [coats[0], moved(coats[1], step, cv2.BORDER_REPLICATE)]
         covers = [covers[0], moved(covers[1], step)]
-        behind, plain = self._chance(0.5), moment.pictures[0]
+        behind, plain = self._chance(0.3), moment.pictures[0]
         for time in range(2):
             if behind:
                 covers[time] = cv2.min(covers[time], ~moment.bodies[time])

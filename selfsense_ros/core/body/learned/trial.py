@@ -55,7 +55,7 @@ def try_model(
     thresholds = {
         **as_thresholds(calibration),
         "usual_misfit": float(np.median(misfits)),
-        "misfit": float(np.quantile(misfits, 0.95)) * 1.45 + 0.1,
+        "misfit": float(np.quantile(misfits, 0.75)) * 1.6 + 0.13,
     }
     return thresholds, {
         "Mask IoU against its own labels": float(
