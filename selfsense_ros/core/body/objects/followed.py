@@ -13,9 +13,13 @@ CENTROID_NOISE = 0.3
 SAME_COLOUR = 60.0
 SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.0
 RESTING_SPEED, RESTING_AFTER_S = 2.0, 0.3
+BRAKING_SPEED = 15.0
 HIDDEN_BELOW = 0.5
 """The share of an object that must be in view for it to count as seen."""
 MOSTLY = 0.7
+STEADY = 0.5
+COMPACT = 0.35
+"""The least share of the square round it that a rigid object fills."""
 MISSED_FOR_S = 0.25
 LARGEST_UNCERTAINTY = 30.0
 LARGEST_DRAWN = 0.04
@@ -36,6 +40,8 @@ class Followed:
         self.age_s = 0.0
         self._in_frame = True
         self._sightings = 1
+        self._steadiness = 0.0
+        """Running share of sightings in which it was compact, and as large as the time before."""
         self._usual_area = blob.area
         self._slow_s = 0.0
 
@@ -58,8 +64,9 @@ class Followed:
 
     @property
     def expected(self) -> bool:
-        """Its place is known well enough for its absence to mean something."""
-        return self.look.whole and self.motion.uncertainty < 3 * self.look.radius
+        """It keeps its shape, unlike a piece of a person, and its place is known well enough."""
+        rigid = self.look.whole and self._steadiness >= STEADY
+        return rigid and self.motion.uncertainty < 3 * self.look.radius
 
     def predict(self, seconds: float) -> None:
         self.age_s += seconds
@@ -81,6 +88,10 @@ class Followed:
 
     def see(self, blob: Blob, seconds: float) -> None:
         change = abs(blob.area / self._usual_area - 1)
+        steady = (
+            blob.whole and change < 0.15 and blob.area > COMPACT * (max(blob.mask.shape) - 2) ** 2
+        )
+        self._steadiness += 0.25 * (steady - self._steadiness)
         astray = abs(blob.centre - self.motion.position) > blob.radius + 3 * self.motion.uncertainty
         if blob.whole and (not self.look.whole or astray):
             self.motion = Motion(blob.centre, CENTROID_NOISE)
@@ -104,7 +115,8 @@ class Followed:
             return
         alike = self._alike(view.frame[window])
         area, centre = weigh(alike & foreground)
-        if area < MOSTLY * self.look.area and not self.hidden and not self.resting:
+        braking = not (self.hidden or self.resting) and abs(self.motion.velocity) < BRAKING_SPEED
+        if braking and area < MOSTLY * self.look.area:
             self._stop_if_absorbed(view, window, cv2.subtract(alike, cover))
             top_left = self.look.corner_at(self.motion.position) - corner(window)
         guess = self.motion.position
@@ -135,7 +147,7 @@ class Followed:
     def draw(self, view: View, enhanced: Image) -> None:
         """Paint the part that the body hides, unless the scene memory has it or it is a guess."""
         look = self.look
-        if not look.whole or look.area > LARGEST_DRAWN * view.cover.size or self.missed_s:
+        if not self.expected or look.area > LARGEST_DRAWN * view.cover.size or self.missed_s:
             return
         window, top_left = self._surroundings(view, 1)
         cover = view.cover[window]

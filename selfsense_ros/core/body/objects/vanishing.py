@@ -7,6 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.objects.view import (
+    FRINGE,
     SMALLEST_AREA,
     TOUCH,
     View,
@@ -23,6 +24,8 @@ CHANGE_LEVELS = 30.0
 PATIENCE_S = 2.5
 MOST_SUSPICIONS = 4
 EDGE_RATIO = 2.0
+SETTLING_S = 0.5
+"""What was seen for less than this before it was covered may be a slip of the memory."""
 
 
 @dataclass(slots=True)
@@ -34,6 +37,7 @@ class Suspicion:
 
     top_left: complex
     remembered: Image
+    unsettled: Array
     start: complex
     """Where the difference began, from `top_left`."""
     age_s: float = 0.0
@@ -49,7 +53,8 @@ class Absence:
 class VanishingWatch:
     def __init__(self) -> None:
         self._suspicions: list[Suspicion] = []
-        self._cover_before: Mask | None = None
+        self._before: tuple[Mask, Array] | None = None
+        """The last cover; and for each pixel, 255 after a change, falling to 0 while in view."""
         self._quiet_s = 0.0
 
     def step(self, view: View, seconds: float, homography: Array | None) -> Absence | None:
@@ -58,11 +63,17 @@ class VanishingWatch:
             if homography is not None:
                 start = transform(homography, suspicion.top_left + suspicion.start)
                 suspicion.top_left = start - suspicion.start
-        covered, self._cover_before = self._cover_before, view.cover
+        covered, unsettled = self._before or (np.zeros_like(view.cover),) * 2
+        if homography is not None:
+            size = view.width, view.height
+            unsettled = cv2.warpPerspective(unsettled, homography, size, flags=cv2.INTER_NEAREST)
         self._quiet_s -= seconds
-        if covered is None or self._quiet_s > 0:
-            return None
-        self._suspect(view, view.changed & covered)
+        if self._quiet_s <= 0:
+            self._suspect(view, view.changed & covered, unsettled)
+        fallen = cv2.subtract(unsettled, np.array([255 * min(seconds / SETTLING_S, 1)]))
+        # A fingertip that the mask misses enters the memory, but is never seen apart from the body.
+        beside = cv2.dilate(view.cover, FRINGE)
+        self._before = view.cover, cv2.max(cv2.copyTo(unsettled, beside, fallen), view.changed)
 
         waiting = []
         for suspicion in self._suspicions[-MOST_SUSPICIONS:]:
@@ -76,7 +87,7 @@ class VanishingWatch:
         self._suspicions = waiting
         return None
 
-    def _suspect(self, view: View, uncovered: Mask) -> None:
+    def _suspect(self, view: View, uncovered: Mask, unsettled: Array) -> None:
         for outline in cv2.findContours(uncovered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             left, top, width, height = cv2.boundingRect(outline)
             place = complex(left + width // 2, top + height // 2)
@@ -84,10 +95,8 @@ class VanishingWatch:
                 abs(place - each.top_left - each.start) > SAME_PLACE for each in self._suspicions
             ):
                 window = view.window(place, (1, 1), REACH)
-                remembered = view.background[window].copy()
-                self._suspicions.append(
-                    Suspicion(corner(window), remembered, place - corner(window))
-                )
+                memory = view.background[window].copy(), unsettled[window]
+                self._suspicions.append(Suspicion(corner(window), *memory, place - corner(window)))
 
 
 def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
@@ -113,6 +122,8 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
     covered_share = cv2.mean(cover, cv2.dilate(shape, TOUCH) - shape)[0] / 255
     if covered_share > 0.3 or area < 2 * SMALLEST_AREA:
         return not covered_share, None
+    if np.mean(suspicion.unsettled[shape > 0] > 0) > 0.6:
+        return True, None
     if not _outline_is_remembered(shape, cover, remembered, seen):
         return True, None
     return True, Absence(centre + corner(window), area, tuple(cv2.mean(remembered, shape)[:3]))
