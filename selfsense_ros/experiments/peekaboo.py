@@ -24,7 +24,7 @@ from selfsense_ros.sim.robot import Truth
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 
-SCENE = "nao"
+SCENE = "nao5"
 BABBLING_S = 120
 ROUNDS = 6
 FIGURE_FRAMES = 7
