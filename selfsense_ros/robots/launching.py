@@ -9,6 +9,7 @@ from launch.actions import (
     ExecuteProcess,
     OpaqueFunction,
     SetEnvironmentVariable,
+    SetLaunchConfiguration,
     Shutdown,
 )
 from launch.launch_description import LaunchDescription
@@ -22,7 +23,7 @@ from selfsense_ros.robots.plan import Plan, Program
 
 RESPAWN_AFTER_S = 1.0
 PATIENCE_S = "20"
-"""On a busy computer, a node that is still importing torch needs more than launch's 5 s."""
+"""On a busy computer, ending a node or closing a bag can take more than launch's 5 s."""
 
 
 def describe(arguments: type[Group], make: Callable[[Group], Plan]) -> LaunchDescription:
@@ -33,7 +34,8 @@ def describe(arguments: type[Group], make: Callable[[Group], Plan]) -> LaunchDes
         plan = make(parse_settings(arguments, values))
         programs = [action for program in plan.programs for action in _program(program)]
         variables = [SetEnvironmentVariable(*item) for item in plan.environment.items()]
-        return [*variables, *map(_node, plan.nodes), *programs]
+        patience = SetLaunchConfiguration("sigterm_timeout", PATIENCE_S)
+        return [patience, *variables, *map(_node, plan.nodes), *programs]
 
     declared = [_argument(name, field) for name, field in arguments.model_fields.items()]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
@@ -59,7 +61,6 @@ def _node(spec: NodeSpec) -> Node:
         parameters=[parameters],
         remappings=list(spec.remappings.items()),
         output="screen",
-        sigterm_timeout=PATIENCE_S,
         respawn=True,
         respawn_delay=RESPAWN_AFTER_S,
         on_exit=_end_on_failure,

@@ -190,6 +190,17 @@ def test_replay_loops_and_keeps_recorded_commands_from_the_robot(live, tmp_path)
 
 
 @needs_ros2
+def test_the_two_hosts_launches_make_one_graph(tmp_path):
+    with Launch(tmp_path, by_ros2=True) as live:
+        live.run("robot", *launch_command("nao", host="robot"))
+        live.launch("nao", host="workstation")
+        assert_moves(live, "LElbowYaw")
+        assert_judges(live, "image")
+        assert "received on /selfsense/image/compressed" in live.facts("motion_grid")
+        live.press_ctrl_c()
+
+
+@needs_ros2
 def test_a_killed_babbler_comes_back_and_waits_to_be_started(tmp_path):
     with Launch(tmp_path, by_ros2=True) as live:
         live.hardware("trajectories", "nao")
