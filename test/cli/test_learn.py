@@ -37,7 +37,6 @@ def test_learn_checks_its_output_before_its_input(files, refusal):
     refusal(selfsense("learn", "no such bag", "-o", files / "nao.model"), "exists.*--force")
 
 
-@pytest.mark.xfail(reason="the lag search takes these joints for related to the picture")
 def test_joints_played_backwards_are_unrelated(tmp_path, refusal):
     poses = [each.positions for each in babbling() if isinstance(each, JointSample)]
     samples = changed(babbling(), JointSample, positions=lambda _: poses.pop())

@@ -43,7 +43,7 @@ def fit_lag(motion: Array, movements_at: Callable[[int], Array]) -> LagFit:
     # A typical wrong lag shows what chance explains. Few frames throw up higher peaks by luck.
     prominence = ((shares - np.median(shares, axis=0)) * (1, LOCAL_FIT_WEIGHT)).max(axis=1)
     best = int((prominence - PREFERENCE_FOR_ZERO * np.abs(COARSE_LAGS_NS) / SECOND_NS).argmax())
-    by_luck = min(0.1 + 30 / len(motion), 0.35)
+    by_luck = min(0.11 + 45 / len(motion), 0.36)
     if prominence[best] < by_luck and shares[best].max() < CONVINCING_SHARE:
         return LagFit(0, related=False)
 
