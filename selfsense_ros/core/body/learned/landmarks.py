@@ -10,6 +10,7 @@ from selfsense_ros.core.body.learned.flow import drift, grey
 
 FEATURES = 400
 MIN_AGREEING = 12
+MIN_SPAN = 0.3
 ZOOM = 2
 
 
@@ -44,6 +45,9 @@ class Landmarks:
             self.places[learned], seen.places[now], ransacReprojThreshold=2, maxIters=300
         )
         if shift is None or agree.sum() < MIN_AGREEING:
+            return None
+        # One piece of furniture that has been moved agrees with itself too.
+        if (np.ptp(seen.places[now][agree.ravel() > 0], axis=0) < MIN_SPAN * np.array(size)).any():
             return None
         moved = drift(np.vstack([shift, [0, 0, 1]]), size)
         return float(np.linalg.norm(moved, axis=1).mean())

@@ -23,6 +23,8 @@ STIR_LEVELS = 7
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
+REACH_PX = 14
+"""Farther than this from where it is expected, what looks like the body is not."""
 WINDOW_MARGIN = 6
 WINDOW_STEP = 2 * BLOCK
 """The refiner's window comes in few sizes, since each new size costs a few milliseconds once."""
@@ -110,14 +112,15 @@ class Watcher:
     def _refine(self, glimpse: Glimpse, lively: Mask) -> tuple[Array, Array]:
         """The refiner's two chances. It looks only where the body may be or something moved."""
         body, external = np.zeros_like(lively), np.zeros_like(self._lingering)
-        left, top, width, height = cv2.boundingRect(lively | above(glimpse.expected, 60))
+        hoped = above(glimpse.expected, 60)
+        left, top, width, height = cv2.boundingRect(lively | hoped)
         if width:
             window = _span(top, height, self._size[1]), _span(left, width, self._size[0])
             halved = tuple(slice(span.start // 2, span.stop // 2) for span in window)
             features = Glimpse(*(layer[window] for layer in glimpse)).features()
             chance, external[halved] = self._refiner.chances(features)
             body[window] = cv2.convertScaleAbs(chance, alpha=255)
-        return body, external
+        return body & grow(hoped, REACH_PX), external
 
     def _passing(self, moving: Array, foreign: Mask, interval_s: float) -> Mask:
         """The whole of each thing that has just been seen to move: it is not part of the scene."""
