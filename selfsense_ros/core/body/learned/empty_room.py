@@ -60,7 +60,7 @@ def clearest(pictures: Array, scores: Array, count: int) -> Image:
     best = np.where(
         lowest < lowest.min(axis=2, keepdims=True) + 0.3, best, scores.argmin(axis=2)[..., None]
     )
-    lines, columns = np.indices(scores.shape[:2], sparse=True)
+    lines, columns = np.ogrid[: scores.shape[0], : scores.shape[1]]
     return np.sort(pictures[best.transpose(2, 0, 1), lines, columns], axis=0)[count // 2]
 
 
