@@ -44,9 +44,14 @@ def test_each_partner_gets_its_verdict_and_no_other(partner, verdict, seed):
     results = list(MirrorTest(cartoon_model()).run(FACE.but(partner=partner).record(8, seed)))
     assert {result.verdict for result in results} - {"undecided"} <= {verdict}
     assert results[-1].verdict == verdict
-    assert verdict == "undecided" or results[-1].expressions <= 6
     assert results[-1].p_self > 0.99 if verdict == "self" else results[-1].p_self < 0.01
     assert not results[-1].marked
+
+
+def test_the_mirror_takes_a_median_of_at_most_five_expressions():
+    ends = [conclude(cartoon_model(), FACE.record(8, seed)) for seed in range(21, 28)]
+    assert {end.verdict for end in ends} == {"self"}
+    assert np.median([end.expressions for end in ends]) <= 5
 
 
 def test_a_slightly_late_mirror_is_still_me():
