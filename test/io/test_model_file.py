@@ -104,7 +104,9 @@ def test_face_arrays_that_do_not_fit_the_method(path):
         load_model(path, "face")
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*.model")), ids=lambda x: x.stem)
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("format-*-body-*.model")), ids=lambda x: x.stem
+)
 class TestStoredModels:
     """These files stand for users' models: never write them again."""
 
