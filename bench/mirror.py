@@ -136,7 +136,7 @@ def print_table(rows: dict[str, Scores], columns: tuple[str, ...]) -> None:
 @click.command()
 @click.option("--trials", default=50, help="For each partner and rig. A head has four rigs.")
 @click.option("--paper-trials", default=20, help="The same, for the paper's method.")
-@click.option("--first-seed", default=100_000)
+@click.option("--first-seed", default=400_000, help="Lower seeds were used in development.")
 @click.option("--threads", default=2, help="For learning.")
 @click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps the models.")
 def main(trials: int, paper_trials: int, first_seed: int, threads: int, cache: Path | None) -> None:

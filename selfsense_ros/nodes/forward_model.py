@@ -11,7 +11,6 @@ from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.results import Commanded, Prediction
 from selfsense_ros.core.body.settings import BodyLearningSettings, PairingSettings
 from selfsense_ros.core.model import Model
-from selfsense_ros.core.settings import Settings, setting
 from selfsense_ros.core.streams.samples import Command, JointSample
 from selfsense_ros.io.body_messages import result_message, to_motion_grid
 from selfsense_ros.io.messages import live_message, to_command, to_frame, to_joint_sample
@@ -30,14 +29,10 @@ from selfsense_ros.nodes.topics import (
 RELEASE_PERIOD_S = 0.25
 
 
-class JointChoice(Settings):
-    joint_names: tuple[str, ...] = setting((), "The joints to learn; all that move if empty.")
-
-
 class ForwardModelNode(SelfsenseNode):
     """Pairs each frame with the joints and predicts what it shows. Reads `image` only to learn."""
 
-    groups = (learner.ModelSettings, JointChoice, BodyLearningSettings, PairingSettings)
+    groups = (learner.ModelSettings, learner.JointChoice, BodyLearningSettings, PairingSettings)
     writable = learner.WRITABLE
     takes = (JOINT_STATES, JOINT_TRAJECTORY, MOTION_GRID, IMAGE, *learner.TAKES)
     gives = (PREDICTION, *learner.GIVES)
@@ -58,7 +53,7 @@ class ForwardModelNode(SelfsenseNode):
         self.learner.start()
 
     def start_gathering(self) -> None:
-        self._experience = Experience(self.settings(JointChoice).joint_names)
+        self._experience = Experience(self.settings(learner.JointChoice).joint_names)
         self.subscribe(IMAGE, self._on_image)
 
     def gathered_s(self) -> float:

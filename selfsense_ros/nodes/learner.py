@@ -42,6 +42,10 @@ class ModelSettings(Settings):
     )
 
 
+class JointChoice(Settings):
+    joint_names: tuple[str, ...] = setting((), "The joints to learn; all that move if empty.")
+
+
 class Pupil(Protocol):
     """What a node that learns provides."""
 

@@ -20,7 +20,6 @@ from selfsense_ros.io.messages import live_message, to_frame, to_joint_sample
 from selfsense_ros.nodes import learner
 from selfsense_ros.nodes.babbler import REQUESTED_POSE
 from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.forward_model import JointChoice
 from selfsense_ros.nodes.learning_job import Learn
 from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, RECOGNITION, Topic
 
@@ -35,7 +34,7 @@ class SelfRecognitionNode(SelfsenseNode):
     With `learn_after_s` at 0, it learns once it has seen eight minutes of expressions.
     """
 
-    groups = (learner.ModelSettings, JointChoice, FaceLearningSettings, MirrorTestSettings)
+    groups = (learner.ModelSettings, learner.JointChoice, FaceLearningSettings, MirrorTestSettings)
     writable = learner.WRITABLE
     takes = (IMAGE, JOINT_STATES, *learner.TAKES)
     gives = (RECOGNITION, IMAGINED_FACE, MARK_MASK, REQUESTED_POSE, *learner.GIVES)
@@ -52,7 +51,7 @@ class SelfRecognitionNode(SelfsenseNode):
         self.learner.start()
 
     def start_gathering(self) -> None:
-        self._rehearsal = Rehearsal(self.settings(JointChoice).joint_names)
+        self._rehearsal = Rehearsal(self.settings(learner.JointChoice).joint_names)
 
     def gathered_s(self) -> float:
         return self._rehearsal.duration_s
