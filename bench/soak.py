@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import click
 from rich.console import Console
@@ -26,6 +27,8 @@ from support.live import LiveGraph, qos
 
 SMALL_SHM = 64 << 20
 CUT_S, TARGET_S, SETTLED_S, GROWTH_LIMIT_MB = 5.0, 5.0, 50.0, 20.0
+DEAD_S = 2.0
+"""Long enough for what was under way to arrive, so that it can't pass for a recovery."""
 STREAMS = {"image": Image, "joint_states": JointState}
 FPS = 10
 
@@ -38,6 +41,11 @@ def shrink_shared_memory():
         return
     if shutil.which("unshare") and not subprocess.run([*unshare, mount], check=False).returncode:
         os.execvp("unshare", [*unshare, f'{mount} && exec "$@"', "sh", *sys.orig_argv])
+
+
+def start_up_cost(pid):
+    running_ns, queued_ns, _ = map(int, Path(f"/proc/{pid}/schedstat").read_text().split())
+    return f" (ran {running_ns / 1e9:.1f} s, waited {queued_ns / 1e9:.1f} s for a processor)"
 
 
 class Soak:
@@ -71,7 +79,7 @@ class Soak:
             self.cut.clear()
         else:
             self.live.stop(name, signal.SIGKILL)
-            self.pause(0.3)
+            self.pause(DEAD_S)
             self._start(self.live.specs[name])
         restarted_s = time.monotonic()
         awaited = ("verdicts", "images", *["commands"] * (name == "babbler"))
@@ -131,7 +139,7 @@ def main(minutes, period, method):
         for name in itertools.islice(faults, minutes):
             end_s = time.monotonic() + period
             recoveries_s.setdefault(name, []).append(soak.fault(name))
-            spent = f", {live.usage(name)[0]:.1f} s of processor" if name in live.processes else ""
+            spent = start_up_cost(live.processes[name].pid) if name in live.processes else ""
             click.echo(f"{name}: {recoveries_s[name][-1]:.1f} s{spent}", err=True)
             soak.pause(max(end_s - time.monotonic(), 0))
             soak.weigh()
