@@ -9,7 +9,6 @@ from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.empty_room import (
     UNSEEN,
     clearest,
-    edge_contrast,
     nearness,
     settled_room,
 )
@@ -22,7 +21,13 @@ from selfsense_ros.core.body.learned.flow import (
     translation,
     warp,
 )
-from selfsense_ros.core.body.learned.pixels import above, brighten, difference, exposure_gain
+from selfsense_ros.core.body.learned.pixels import (
+    above,
+    brighten,
+    difference,
+    edge_contrast,
+    exposure_gain,
+)
 from selfsense_ros.core.body.lesson import Lesson
 
 SAMPLES = 200

@@ -10,7 +10,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.learned.palette import colour_bins, colour_density
-from selfsense_ros.core.body.learned.pixels import difference, grow
+from selfsense_ros.core.body.learned.pixels import difference, edge_contrast
 
 CLEAREST = 7
 ROUNDS = 3
@@ -68,10 +68,6 @@ def nearness(mask: Array) -> Array:
     """float32: how much of `mask` lies round each pixel, what is nearer counting for more."""
     share = mask.astype(np.float32) / 255
     return cv2.blur(0.6 * cv2.blur(share, (13, 13)) + 0.4 * cv2.blur(share, (51, 51)), (11, 11))
-
-
-def edge_contrast(image: Image) -> Array:
-    return difference(grow(image, 1), grow(image, -1)).astype(np.float32)
 
 
 def _noise(edges: Array, strays: Array, quiet: Array) -> Array:

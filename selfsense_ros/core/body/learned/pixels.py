@@ -29,6 +29,10 @@ def _square(radius: int) -> Array:
     return np.ones((2 * radius + 1,) * 2, np.uint8)
 
 
+def edge_contrast(image: Image) -> Array:
+    return difference(grow(image, 1), grow(image, -1)).astype(np.float32)
+
+
 def exposure_gain(reference: Array, picture: Array, usable: Array | None = None) -> float:
     """How much brighter `picture` is than `reference`, over what has not otherwise changed."""
     before, after = (each[2::5, 2::5].astype(np.float32) for each in (reference, picture))

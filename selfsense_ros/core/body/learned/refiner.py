@@ -1,5 +1,7 @@
 """A small network that sharpens the expected body on the live image, and spots what else moves."""
 
+import os
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -18,6 +20,8 @@ class Refiner(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(1)  # On a net this small, more only spin and starve other work.
         self.read = nn.Linear(4 * FEATURES, FINE)
         self.fine = nn.Conv2d(FINE, FINE, 3, 1, 1)
         self.middle = nn.Conv2d(FINE, COARSE, 3, 2, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.glimpse import Glimpse
-from selfsense_ros.core.body.learned.pixels import above, difference, grow
+from selfsense_ros.core.body.learned.pixels import above, difference, edge_contrast, grow
 from selfsense_ros.core.body.learned.refiner import BLOCK, Refiner
 from selfsense_ros.core.body.learned.scene_memory import DETAIL, SceneMemory, never_seen
 from selfsense_ros.core.body.learned.screening import Screening
@@ -20,6 +20,7 @@ from selfsense_ros.core.body.working_size import shrink
 CHANGE_LEVELS = 18
 BARE_LEVELS = 10
 STIR_LEVELS = 7
+EDGE_SLIP = 0.15
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
@@ -85,7 +86,7 @@ class Watcher:
             cv2.resize(expected.body, size),
             cv2.resize(expected.look, size),
         )
-        stirred = _stirred(glimpse)
+        stirred = _stirred(glimpse, steadied.carry is not None)
         shade = shaded(picture, glimpse.memory) & cv2.compare(age_s, SHADE_S, cv2.CMP_LT)
         change = difference(picture, glimpse.memory)
         changed, bare = (
@@ -135,10 +136,12 @@ class Watcher:
         return passing.take(pieces)
 
 
-def _stirred(glimpse: Glimpse) -> Mask:
+def _stirred(glimpse: Glimpse, shifted: bool) -> Mask:
     """Where the picture differs from the one before by more than noise."""
     change = cv2.blur(difference(glimpse.picture, glimpse.before), (3, 3))
     noise = np.sort(change[::8, ::8], axis=None)
+    if shifted:  # Then edges never line up exactly, and would keep a ghost in the memory alive.
+        change = change - EDGE_SLIP * edge_contrast(glimpse.picture)
     return above(change, max(STIR_LEVELS, 2.2 * float(noise[len(noise) // 3])))
 
 
