@@ -70,7 +70,7 @@ class VanishingWatch:
         self._quiet_s -= seconds
         if self._quiet_s <= 0:
             self._suspect(view, view.changed & covered, unsettled)
-        fallen = cv2.subtract(unsettled, np.array([255 * min(seconds / SETTLING_S, 1)]))
+        fallen = cv2.subtract(unsettled, np.array([255.0 * min(seconds / SETTLING_S, 1)]))
         # A fingertip that the mask misses enters the memory, but is never seen apart from the body.
         beside = cv2.dilate(view.cover, FRINGE)
         self._before = view.cover, cv2.max(cv2.copyTo(unsettled, beside, fallen), view.changed)
