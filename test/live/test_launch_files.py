@@ -143,6 +143,10 @@ def test_face_behind_a_position_controller(live):
     live.launch(
         "face", robot="ros2_control", params_file=str(CONFIG / "ros2_control.yaml"), **topics
     )
+    live.wait(
+        lambda: int(live.facts("position_controller").get("received on /joint_states", 0)),
+        "the adapter to hear the joints",
+    )
     assert commands == []
     assert_moves_only_when_started(live, "gaze")
     assert_face_node_hears(live, hardware.CAMERA, "/joint_states")
