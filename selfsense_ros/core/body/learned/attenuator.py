@@ -21,7 +21,7 @@ from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame
 
-JOLT_SHARE = 0.03
+JOLT_SHARE = 0.022
 """An unexplained shift of this share of the picture's width is a push, not sway."""
 DECISIVE = 2.0
 """How far above the threshold the evidence goes when the robot itself moves wrongly."""

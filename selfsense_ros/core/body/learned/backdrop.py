@@ -15,6 +15,7 @@ from selfsense_ros.core.body.learned.empty_room import (
 from selfsense_ros.core.body.learned.flow import (
     corners,
     grey,
+    inside,
     outline,
     project,
     shift_between,
@@ -114,7 +115,7 @@ def _room_during(lesson: Lesson, backdrop: Backdrop, run: Array) -> tuple[Image,
     pictures = _laid_out(lesson, backdrop, run[np.linspace(0, len(run) - 1, 15).astype(int)])
     usual = np.sort(pictures, axis=0)[len(pictures) // 2]
     strays = np.sort([difference(each, usual) for each in pictures], axis=0)[-3]
-    steady = strays < 3 * backdrop.noise + edge_contrast(usual) / 2
+    steady = strays < 3 * backdrop.noise + edge_contrast(usual) / np.float32(2)
     return (
         np.where(steady[..., None], usual, backdrop.room),
         np.where(steady, np.maximum(strays / np.float32(1.5), backdrop.noise), backdrop.noise),
@@ -153,20 +154,19 @@ def _align(lesson: Lesson, backdrop: Backdrop, rows: Array, camera: Camera) -> N
     """Correct the rows' places for sway and parallax, and measure their exposure."""
     room = grey(backdrop.room)
     landmarks = corners(room, None, 48 * room.size // lesson.images[0, ..., 0].size)
-    key = None
+    lens, key = camera.lens(), None
     for row in rows:
         picture = grey(lesson.images[row])
-        points = project(np.linalg.inv(backdrop.places[row]), landmarks)
-        points = points[((points > 3) & (points < np.subtract(backdrop.size, 4))).all(axis=1)]
+        points = inside(project(np.linalg.inv(backdrop.places[row]), landmarks), backdrop.size)
         # Frames that line up with each other must stay so, however badly the room fits them.
-        if key is not None and _shift(grey(lesson.images[key]), picture, points) is None:
+        if key is not None and _shift(grey(lesson.images[key]), picture, points, lens) is None:
             backdrop.places[row] = backdrop.places[key]
         else:
-            if (shift := _shift(backdrop.view(room, row), picture, points)) is not None:
+            if (shift := _shift(backdrop.view(room, row), picture, points, lens)) is not None:
                 backdrop.places[row] = backdrop.places[row] @ np.linalg.inv(shift)
             key = None if len(camera.joints) else row
         backdrop.gains[row] = exposure_gain(backdrop.view(room, row), picture)
 
 
-def _shift(source: Array, target: Array, points: Array) -> Array | None:
-    return shift_between(brighten(source, exposure_gain(source, target)), target, points)
+def _shift(source: Array, target: Array, points: Array, lens: Array) -> Array | None:
+    return shift_between(brighten(source, exposure_gain(source, target)), target, points, lens)

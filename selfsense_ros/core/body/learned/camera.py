@@ -39,6 +39,10 @@ class Camera:
         lens = self.lens()
         return lens @ cv2.Rodrigues(rotation.astype(float))[0] @ np.linalg.inv(lens)
 
+    def turn(self, rotation: Array) -> Array:
+        """About how far the middle of a turned view is from that of the reference view."""
+        return self.focal[0] * np.array([rotation[1], -rotation[0]])
+
     def lens(self) -> Array:
         x, y = (self.size - 1) / 2
         return np.array([[self.focal[0], 0, x], [0, self.focal[0], y], [0, 0, 1]])

@@ -25,7 +25,7 @@ def settled_room(pictures: Array, busy: Array) -> tuple[Image, Array]:
     room = clearest(pictures, busy, len(pictures) // 5)
     strays = np.array([difference(picture, room) for picture in pictures])
     level = 5 + 3 * np.median(strays[::8][seen[::8]])
-    edges = edge_contrast(room)
+    edges = edge_contrast(room).astype(np.float32)
     tolerance = level + edges / 4
     covered = seen & (strays > tolerance)
     # Colours are taken only from where the room is certain, or a mistake would confirm itself.

@@ -1,5 +1,8 @@
 """Sparse optical flow, and the shift of a whole picture that it reveals."""
 
+from functools import lru_cache
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -11,6 +14,8 @@ SHARPEST = 14
 """Corners come sharpest first, and only the sharp ones show a slight shift."""
 RESTING_LEVELS = 7
 RESTING_SHARE = 0.5
+MESH = 4
+"""The spacing of a mesh's nodes, in working pixels."""
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
@@ -37,7 +42,7 @@ def follow(source: Array, target: Array, points: Array, levels: int = 2) -> tupl
     return points[followed], moved[followed]
 
 
-def shift_between(source: Array, target: Array, points: Array) -> Array | None:
+def shift_between(source: Array, target: Array, points: Array, lens: Array) -> Array | None:
     """The homography that most `points` follow from `source` to `target`, unless they rest."""
     columns, lines = points[:SHARPEST].astype(int).T
     changes = cv2.dilate(cv2.absdiff(source, target), None)[lines, columns]
@@ -51,7 +56,16 @@ def shift_between(source: Array, target: Array, points: Array) -> Array | None:
     )
     if shift is None or agree.sum() < max(MIN_POINTS, 0.4 * len(start)):
         return None
-    return np.vstack([shift, [0, 0, 1]])
+    agreeing = agree.ravel() > 0
+    return _slight_turn(start[agreeing], end[agreeing], lens)
+
+
+def _slight_turn(start: Array, end: Array, lens: Array) -> Array:
+    """The homography of a turn and a zoom. A turn moves the picture's edges more than its middle."""
+    x, y = ((start - lens[:2, 2]) / lens[0, 0]).T
+    causes = np.array([[-x * y, -1 - y * y], [1 + x * x, x * y], [-y, x], [x, y]]).reshape(4, -1)
+    *turn, zoom = np.linalg.solve(causes @ causes.T, causes @ (end - start).T.ravel() / lens[0, 0])
+    return lens * [1 + zoom, 1 + zoom, 1] @ cv2.Rodrigues(np.array(turn))[0] @ np.linalg.inv(lens)
 
 
 def warp(
@@ -68,9 +82,32 @@ def warp(
         to_source,
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
-        borderValue=(outside or 0,) * 4,
+        **_border(outside),
     )
+
+
+@lru_cache(maxsize=32)
+def mesh_nodes(size: tuple[int, int]) -> Array:
+    """(lines, columns, 2): the middles of squares that cover a picture and a border round it."""
+    x, y = (np.arange(-MESH, side + MESH, MESH, np.float32) + (MESH - 1) / 2 for side in size)
+    return np.dstack(np.meshgrid(x, y))
+
+
+def bend(image: Array, mesh: Array, zoom: int = 1, outside: float | None = None) -> Array:
+    """As `warp`, but by where the result's `mesh_nodes` lie in `image`.
+
+    The mesh is in working pixels, and both pictures are `zoom` times as fine. Only colours are
+    interpolated.
+    """
+    step = zoom * MESH
+    places = cv2.resize(mesh * zoom + (zoom - 1) / 2, None, fx=step, fy=step)
+    method = cv2.INTER_LINEAR if image.ndim == 3 else cv2.INTER_NEAREST
+    return cv2.remap(image, places[step:-step, step:-step], None, method, **_border(outside))
+
+
+def _border(outside: float | None) -> dict[str, Any]:
+    mode = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    return {"borderMode": mode, "borderValue": (outside or 0,) * 4}
 
 
 def mere_crop(
@@ -101,4 +138,11 @@ def drift(homography: Array, size: tuple[int, int]) -> Array:
 
 
 def project(homography: Array, points: Array) -> Array:
-    return cv2.perspectiveTransform(points[None], homography)[0] if len(points) else points
+    if not len(points):
+        return points
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)
+
+
+def inside(points: Array, size: tuple[int, int]) -> Array:
+    """The points that are far enough from a picture's edges to be followed."""
+    return points[((points > 3) & (points < np.subtract(size, 4))).all(axis=1)]

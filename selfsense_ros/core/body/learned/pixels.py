@@ -30,7 +30,7 @@ def _square(radius: int) -> Array:
 
 
 def edge_contrast(image: Image) -> Array:
-    return difference(grow(image, 1), grow(image, -1)).astype(np.float32)
+    return difference(grow(image, 1), grow(image, -1))
 
 
 def exposure_gain(reference: Array, picture: Array, usable: Array | None = None) -> float:

@@ -1,64 +1,90 @@
-"""A small network that sharpens the expected body on the live image, and spots what else moves."""
+"""A small network that sharpens the expected body on the live image, and spots what else moves.
 
-import os
+It is a U-Net that works at half the working size and below. It is trained on whole crops, in
+torch, and run on a few tiles of each frame, in NumPy. `log_odds` is the wiring that both use.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.glimpse import FEATURES
+from selfsense_ros.core.body.learned.tiles import TILE, Tiles
 
 FINE, COARSE = 16, 32
-BLOCK = 8
-"""The sides of its input are multiples of this."""
+NOTHING_OF_NOTE, FEATURE_UNIT = 128, 64
 
 
-class Refiner(nn.Module):
-    """A U-Net that works at half the working size and below."""
+class Layer(NamedTuple):
+    inputs: int
+    outputs: int
+    stride: int = 0
+    """Of a 3x3 convolution; 0 for a layer that takes each place alone."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        if "OMP_NUM_THREADS" not in os.environ:
-            torch.set_num_threads(1)  # On a net this small, more only spin and starve other work.
-        self.read = nn.Linear(4 * FEATURES, FINE)
-        self.fine = nn.Conv2d(FINE, FINE, 3, 1, 1)
-        self.middle = nn.Conv2d(FINE, COARSE, 3, 2, 1)
-        self.coarse = nn.Conv2d(COARSE, COARSE, 3, 2, 1)
-        self.wide = nn.Conv2d(COARSE, COARSE, 3, 1, 1)
-        self.middle_up = nn.Conv2d(COARSE, FINE, 3, 1, 1)
-        self.fine_up = nn.Conv2d(FINE, FINE, 3, 1, 1)
-        self.write = nn.Linear(FINE, 5)
-        for layer in (self.fine, self.middle, self.coarse, self.wide, self.middle_up, self.fine_up):
-            layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
 
-    @classmethod
-    def having(cls, weights: dict[str, Array]) -> "Refiner":
-        net = cls()
-        net.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        return net
+LAYERS = {
+    "read": Layer(4 * FEATURES, FINE),
+    "fine": Layer(FINE, FINE, 1),
+    "middle": Layer(FINE, COARSE, 2),
+    "coarse": Layer(COARSE, COARSE, 2),
+    "wide": Layer(COARSE, COARSE, 1),
+    "middle_up": Layer(COARSE, FINE, 1),
+    "fine_up": Layer(FINE, FINE, 1),
+    "write": Layer(FINE, 5),
+}
 
-    def weights(self) -> dict[str, Array]:
-        return {name: tensor.contiguous().numpy() for name, tensor in self.state_dict().items()}
 
-    def forward(self, blocks: Tensor) -> Tensor:
-        """For each block: log-odds of the body at its four pixels, and of external motion."""
-        read = self.read(blocks).relu_().permute(0, 3, 1, 2)
-        fine = self.fine(read).relu_()
-        middle = self.middle(fine).relu_()
-        coarse = self.coarse(middle).relu_()
-        middle = self.middle_up(middle + _doubled(self.wide(coarse).relu_())).relu_()
-        fine = self.fine_up(fine + _doubled(middle)).relu_()
-        return self.write((fine + read).permute(0, 2, 3, 1))
+def log_odds(blocks: Any, apply: Callable[[str, Any], Any], doubled: Callable[[Any], Any]) -> Any:
+    """For each block: of the body at its four pixels, and of external motion.
 
-    @torch.inference_mode()
-    def chances(self, features: Array) -> tuple[Array, Array]:
-        """Of the body, for each pixel; and of external motion, at half that size."""
-        found = self(as_input(features[None]))[0].sigmoid_().numpy()
-        lines, columns = found.shape[:2]
-        body = found[..., :4].reshape(lines, columns, 2, 2).swapaxes(1, 2)
-        return body.reshape(2 * lines, 2 * columns), found[..., 4]
+    `apply` runs one of the `LAYERS`, and rectifies all but `write`.
+    """
+    read = apply("read", blocks)
+    fine = apply("fine", read)
+    middle = apply("middle", fine)
+    wide = apply("wide", apply("coarse", middle))
+    middle = apply("middle_up", middle + doubled(wide))
+    return apply("write", apply("fine_up", fine + doubled(middle)) + read)
+
+
+class Refiner:
+    """Layers are (tiles + 1, side, side, channels). The extra tile is the zeros round the rest."""
+
+    def __init__(self, weights: dict[str, Array]) -> None:
+        self._layers = {
+            name: (
+                np.moveaxis(weights[f"{name}.weight"], (0, 1), (-1, -2))
+                .reshape((9 if layer.stride else 1) * layer.inputs, layer.outputs)
+                .copy(),
+                # Repeated for a whole tile, as NumPy is slow along short rows.
+                np.tile(weights[f"{name}.bias"], TILE * TILE // 4),
+            )
+            for name, layer in LAYERS.items()
+        }
+        matrix, bias = self._layers["read"]
+        matrix /= FEATURE_UNIT
+        bias -= np.resize(NOTHING_OF_NOTE * matrix.sum(axis=0), len(bias))
+
+    def chances(self, features: Array, tiles: Tiles) -> tuple[Array, Array]:
+        """For the tiles' features: of the body at each pixel, and of external motion by blocks."""
+        count = tiles.count
+
+        def apply(name: str, inputs: Array) -> Array:
+            (matrix, bias), stride = self._layers[name], LAYERS[name].stride
+            side = inputs.shape[1] // (stride or 1)
+            inputs = tiles.neighbourhoods(inputs, stride) if stride else inputs[:count]
+            outputs = np.zeros((count + 1, side, side, matrix.shape[1]), np.float32)
+            flat = outputs[:count].reshape(count, -1)
+            np.dot(inputs.reshape(-1, len(matrix)), matrix, flat.reshape(-1, matrix.shape[1]))
+            flat += bias[: flat.shape[1]]
+            return outputs[:count] if name == "write" else np.maximum(outputs, 0, out=outputs)
+
+        odds = log_odds(in_blocks(features).astype(np.float32), apply, _doubled)
+        found = 0.5 + 0.5 * np.tanh(odds / 2)
+        body = found[..., :4].reshape(count, TILE // 2, TILE // 2, 2, 2).swapaxes(2, 3)
+        return body.reshape(count, TILE, TILE), found[..., 4]
 
 
 def in_blocks(layers: Array) -> Array:
@@ -68,10 +94,5 @@ def in_blocks(layers: Array) -> Array:
     return pairs.swapaxes(2, 3).reshape(count, height // 2, width // 2, 4 * channels)
 
 
-def as_input(features: Array) -> Tensor:
-    centred = (in_blocks(features) ^ 128).view(np.int8)
-    return torch.from_numpy(np.multiply(centred, np.float32(1 / 64)))
-
-
-def _doubled(layers: Tensor) -> Tensor:
-    return functional.interpolate(layers, scale_factor=2.0)
+def _doubled(layers: Array) -> Array:
+    return layers.repeat(2, axis=2).repeat(2, axis=1)

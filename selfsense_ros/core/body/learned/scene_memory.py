@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.learned.flow import mere_crop, outline, translation, warp
+from selfsense_ros.core.body.learned.flow import MESH, bend, mere_crop, outline, translation
+from selfsense_ros.core.body.learned.parallax import Parallax
 from selfsense_ros.core.body.learned.pixels import above, brighten
 
 DETAIL = 2
-_TO_DETAIL = np.array([[DETAIL, 0, (DETAIL - 1) / 2], [0, DETAIL, (DETAIL - 1) / 2], [0, 0, 1]])
-_FROM_DETAIL = np.linalg.inv(_TO_DETAIL)
 NEVER = -1e9
 GAIN_DRIFT = 1.35
 """Past this change of exposure the panorama is rescaled, before it loses levels."""
@@ -20,16 +19,21 @@ class SceneMemory:
         """`reach` is the panorama's left, top, right and bottom in the reference view."""
         self._size = size
         self._origin = translation(*-reach[:2])
-        width, height = (reach[2:] - reach[:2]).tolist()
+        width, height = (-((reach[:2] - reach[2:]) // MESH) * MESH).tolist()
         self._colours = np.zeros((DETAIL * height, DETAIL * width, 3), np.uint8)
         self._seen_s = np.full((height, width), NEVER, np.float32)
-        self._place = self._origin
+        self._parallax = Parallax((width, height))
+        self._place, self._turn = self._origin, np.zeros(2)
+        self._crop: tuple[slice, slice] | None = None
+        """Where the frame lies in the panorama, if it needs no resampling."""
         self._gain = 1.0
         self._now_s = 0.0
 
-    def look(self, view: Array, gain: float, interval_s: float) -> None:
-        """Move on to a frame: its homography to the reference view, and its change of exposure."""
-        self._place = self._origin @ view
+    def look(self, view: Array, turn: Array, gain: float, interval_s: float) -> None:
+        """Move on to a frame: its homography to the reference view, how far the joints have
+        moved its centre from there, and its change of exposure."""
+        self._place, self._turn = self._origin @ view, turn
+        self._crop = mere_crop(self._place, self._size, self._seen_s.shape)
         self._gain *= gain
         self._now_s += interval_s
         if not 1 / GAIN_DRIFT < self._gain < GAIN_DRIFT:
@@ -41,33 +45,35 @@ class SceneMemory:
 
     def recall(self) -> tuple[Image, Array]:
         """The scene in this view, in detail; and the age of each working pixel, in seconds."""
-        colours = _warp_detail(self._colours, self._place, self._size)
-        seen_s = warp(self._seen_s, self._place, self._size, NEVER)
+        if self._crop:
+            colours, seen_s = self._colours[_in_detail(self._crop)], self._seen_s[self._crop]
+        else:
+            mesh = self._parallax.to_panorama(self._place, self._turn, self._size)
+            colours, seen_s = bend(self._colours, mesh, DETAIL), bend(self._seen_s, mesh, 1, NEVER)
         return brighten(colours, self._gain), self._now_s - seen_s
 
-    def store(self, detailed: Image, where: Mask) -> None:
+    def store(self, detailed: Image, picture: Image, where: Mask) -> None:
+        """`picture` is `detailed` at the working size."""
+        self._parallax.see(picture, where, self._place, self._turn)
         detailed = brighten(detailed, 1 / self._gain)
-        if not (window := mere_crop(self._place, self._size, self._seen_s.shape)):
-            corners, limit = outline(self._place, self._size), self._seen_s.shape[::-1]
-            left, top = np.clip(corners.min(axis=0), 0, limit).astype(int).tolist()
-            right, bottom = np.clip(corners.max(axis=0) + 2, 0, limit).astype(int).tolist()
-            if right <= left or bottom <= top:
+        if not (window := self._crop):
+            corners, limit = outline(self._place, self._size) / MESH, self._seen_s.shape[::-1]
+            start = np.clip(MESH * np.floor(corners.min(axis=0)), 0, limit).astype(int)
+            stop = np.clip(MESH * np.ceil(corners.max(axis=0)), 0, limit).astype(int)
+            if (stop <= start).any():
                 return
-            window, size = (slice(top, bottom), slice(left, right)), (right - left, bottom - top)
-            to_view = np.linalg.solve(self._place, translation(left, top))
-            where = above(warp(where, to_view, size, 0), 250)
-            detailed = _warp_detail(detailed, to_view, size)
+            window, (width, height) = tuple(map(slice, start[::-1], stop[::-1])), stop - start
+            mesh = self._parallax.to_frame(self._place, self._turn, start, (width, height))
+            where, detailed = bend(where, mesh, 1, 0), bend(detailed, mesh, DETAIL)
         np.copyto(self._seen_s[window], self._now_s, where=where > 0)
-        lines, columns = (slice(DETAIL * span.start, DETAIL * span.stop) for span in window)
         where = cv2.resize(where, detailed.shape[1::-1])
-        cv2.copyTo(detailed, above(where, 127), self._colours[lines, columns])
+        # Resampling reads a little past what is known, and would find black there.
+        where = above(where, 127 if self._crop else 30)
+        cv2.copyTo(detailed, where, self._colours[_in_detail(window)])
 
 
-def _warp_detail(detailed: Image, to_source: Array, size: tuple[int, int]) -> Image:
-    """`to_source` and `size` are in working pixels."""
-    return warp(
-        detailed, _TO_DETAIL @ to_source @ _FROM_DETAIL, (DETAIL * size[0], DETAIL * size[1])
-    )
+def _in_detail(window: tuple[slice, ...]) -> tuple[slice, ...]:
+    return tuple(slice(DETAIL * span.start, DETAIL * span.stop) for span in window)
 
 
 def never_seen(age_s: Array) -> Mask:

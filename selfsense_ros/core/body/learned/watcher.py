@@ -8,27 +8,29 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.pixels import above, difference, edge_contrast, grow
-from selfsense_ros.core.body.learned.refiner import BLOCK, Refiner
+from selfsense_ros.core.body.learned.refiner import Refiner
 from selfsense_ros.core.body.learned.scene_memory import DETAIL, SceneMemory, never_seen
 from selfsense_ros.core.body.learned.screening import Screening
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.shadows import shaded
 from selfsense_ros.core.body.learned.steadying import Steadied, Steadier
+from selfsense_ros.core.body.learned.tiles import TILE, Tiles
 from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import shrink
 
 CHANGE_LEVELS = 18
 BARE_LEVELS = 10
 STIR_LEVELS = 7
-EDGE_SLIP = 0.15
+STIR_SLIP, CHANGE_SLIP = 0.15, 0.4
 SHADE_S = 4.0
 """A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
 REACH_PX = 14
 """Farther than this from where it is expected, what looks like the body is not."""
-WINDOW_MARGIN = 6
-WINDOW_STEP = 2 * BLOCK
-"""The refiner's window comes in few sizes, since each new size costs a few milliseconds once."""
+ROOT = 25
+SURELY = 150
+MARGIN_PX = 3
+"""The refiner sees at least this far round what it has to judge."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +56,8 @@ class Sight:
 class Watcher:
     def __init__(self, model: SelfModel) -> None:
         self._camera, self._size = model.camera, model.size
-        self._refiner = Refiner.having(model.refiner)
-        self._steadier = Steadier()
+        self._refiner = Refiner(model.refiner)
+        self._steadier = Steadier(model.camera.lens())
         self._memory = SceneMemory(self._size, model.reach)
         self._last: Sight | None = None
         self._nothing = np.zeros(self._size[::-1], np.uint8)
@@ -74,7 +76,7 @@ class Watcher:
             self._camera.homography(expected.camera_rotation),
             interval_s,
         )
-        self._memory.look(steadied.view, steadied.gain, interval_s)
+        self._memory.look(steadied.view, self._camera.turn(expected.camera_rotation), steadied.gain, interval_s)
         scene, age_s = self._memory.recall()
         unseen = never_seen(age_s)
         glimpse = Glimpse(
@@ -86,14 +88,20 @@ class Watcher:
             cv2.resize(expected.body, size),
             cv2.resize(expected.look, size),
         )
-        stirred = _stirred(glimpse, steadied.carry is not None)
+        change, (stir, noise) = difference(picture, glimpse.memory), _stir(glimpse)
+        if steadied.carry is not None:
+            # Edges then never line up exactly, and would keep a ghost in the memory alive.
+            edges = edge_contrast(picture)
+            shared = cv2.min(edges, edge_contrast(glimpse.memory))
+            stir = cv2.addWeighted(stir, 1, edges, -STIR_SLIP, 0)
+            change = cv2.addWeighted(change, 1, shared, -CHANGE_SLIP, 0)
+        stirred = above(stir, max(STIR_LEVELS, 2.2 * noise))
         shade = shaded(picture, glimpse.memory) & cv2.compare(age_s, SHADE_S, cv2.CMP_LT)
-        change = difference(picture, glimpse.memory)
         changed, bare = (
             above(change, CHANGE_LEVELS) & ~shade,
             ~(above(change, BARE_LEVELS) | unseen),
         )
-        body_chance, suspected = self._refine(glimpse, stirred | glimpse.body_before)
+        body_chance, suspected = self._refine(glimpse, stirred)
         body, covered = above(body_chance, 127), above(body_chance, 70)
         stirred &= ~grow(covered | glimpse.body_before, 1)
         moving, external = self._screening.step(suspected, glimpse, body, stirred, interval_s)
@@ -103,25 +111,25 @@ class Watcher:
         # Until a pixel has been seen once, the refiner has nothing to tell the body from.
         likely = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & unseen)
         self._memory.store(
-            detailed, ~(covered | shade | likely | self._passing(moving, foreign, interval_s))
+            detailed, picture, ~(covered | shade | likely | self._passing(moving, foreign, interval_s))
         )
         self._last = Sight(
             glimpse, steadied, body_chance, body, external, foreign, bare, scene, age_s
         )
         return self._last
 
-    def _refine(self, glimpse: Glimpse, lively: Mask) -> tuple[Array, Array]:
-        """The refiner's two chances. It looks only where the body may be or something moved."""
-        body, external = np.zeros_like(lively), np.zeros_like(self._lingering)
+    def _refine(self, glimpse: Glimpse, stirred: Mask) -> tuple[Array, Array]:
+        """The refiner's two chances. It looks where the outline may be or something moved."""
         hoped = above(glimpse.expected, 60)
-        left, top, width, height = cv2.boundingRect(lively | hoped)
-        if width:
-            window = _span(top, height, self._size[1]), _span(left, width, self._size[0])
-            halved = tuple(slice(span.start // 2, span.stop // 2) for span in window)
-            features = Glimpse(*(layer[window] for layer in glimpse)).features()
-            chance, external[halved] = self._refiner.chances(features)
-            body[window] = cv2.convertScaleAbs(chance, alpha=255)
-        return body & grow(hoped, REACH_PX), external
+        body = grow(above(cv2.min(glimpse.body_before, glimpse.expected), SURELY), -MARGIN_PX)
+        external = np.zeros_like(self._lingering)
+        tiles = Tiles(grow(stirred | (hoped | glimpse.body_before) & ~body, MARGIN_PX))
+        if tiles.count:
+            features = Glimpse(*map(tiles.cut, glimpse)).features()
+            chances = self._refiner.chances(features.reshape(tiles.count, TILE, TILE, -1), tiles)
+            tiles.paste(255 * chances[0] + 0.5, body)
+            tiles.paste(chances[1], external)
+        return _rooted(body & grow(hoped, REACH_PX), above(glimpse.expected, ROOT)), external
 
     def _passing(self, moving: Array, foreign: Mask, interval_s: float) -> Mask:
         """The whole of each thing that has just been seen to move: it is not part of the scene."""
@@ -136,16 +144,18 @@ class Watcher:
         return passing.take(pieces)
 
 
-def _stirred(glimpse: Glimpse, shifted: bool) -> Mask:
-    """Where the picture differs from the one before by more than noise."""
+def _stir(glimpse: Glimpse) -> tuple[Array, float]:
+    """How much the picture differs from the one before, and how much of that is noise."""
     change = cv2.blur(difference(glimpse.picture, glimpse.before), (3, 3))
     noise = np.sort(change[::8, ::8], axis=None)
-    if shifted:  # Then edges never line up exactly, and would keep a ghost in the memory alive.
-        change = change - EDGE_SLIP * edge_contrast(glimpse.picture)
-    return above(change, max(STIR_LEVELS, 2.2 * float(noise[len(noise) // 3])))
+    return change, float(noise[len(noise) // 3])
 
 
-def _span(start: int, length: int, limit: int) -> slice:
-    wanted = min(-(-(length + 2 * WINDOW_MARGIN) // WINDOW_STEP) * WINDOW_STEP, limit)
-    first = min(max(start - (wanted - length) // 2, 0), limit - wanted) // 2 * 2
-    return slice(first, first + wanted)
+def _rooted(chance: Array, hoped: Mask) -> Array:
+    """Without the islands that lie where no body is expected: they merely look like it."""
+    for island in cv2.findContours(above(chance, 70), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(island)
+        box = slice(top, top + height), slice(left, left + width)
+        if not cv2.countNonZero(above(chance[box], 70) & hoped[box]):
+            cv2.drawContours(chance, [island], 0, (0,), -1)
+    return chance

@@ -7,7 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Image, Mask
 from selfsense_ros.core.body.objects.motion import Motion
-from selfsense_ros.core.body.objects.view import Blob, View, Window, corner, paste, weigh
+from selfsense_ros.core.body.objects.view import COMPACT, Blob, View, Window, corner, paste, weigh
 
 CENTROID_NOISE = 0.3
 SAME_COLOUR = 60.0
@@ -18,8 +18,6 @@ HIDDEN_BELOW = 0.5
 """The share of an object that must be in view for it to count as seen."""
 MOSTLY = 0.7
 STEADY = 0.5
-COMPACT = 0.35
-"""The least share of the square round it that a rigid object fills."""
 MISSED_FOR_S = 0.25
 LARGEST_UNCERTAINTY = 30.0
 LARGEST_DRAWN = 0.04
@@ -48,6 +46,10 @@ class Followed:
     @property
     def resting(self) -> bool:
         return self._slow_s >= RESTING_AFTER_S
+
+    @property
+    def slow(self) -> bool:
+        return abs(self.motion.velocity) < BRAKING_SPEED
 
     @property
     def has_moved(self) -> bool:
@@ -115,7 +117,7 @@ class Followed:
             return
         alike = self._alike(view.frame[window])
         area, centre = weigh(alike & foreground)
-        braking = not (self.hidden or self.resting) and abs(self.motion.velocity) < BRAKING_SPEED
+        braking = not (self.hidden or self.resting) and self.slow
         if braking and area < MOSTLY * self.look.area:
             self._stop_if_absorbed(view, window, cv2.subtract(alike, cover))
             top_left = self.look.corner_at(self.motion.position) - corner(window)

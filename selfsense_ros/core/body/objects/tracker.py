@@ -7,7 +7,7 @@ from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.objects.followed import Followed
 from selfsense_ros.core.body.objects.motion import Motion
 from selfsense_ros.core.body.objects.results import Objects, Surprise, Track, Violation
-from selfsense_ros.core.body.objects.vanishing import VanishingWatch
+from selfsense_ros.core.body.objects.vanishing import Absence, VanishingWatch
 from selfsense_ros.core.body.objects.view import Blob, View, transform
 
 MOST_OBJECTS = 8
@@ -55,12 +55,8 @@ class ObjectTracker:
             followed.predict(seconds)
 
         strangers = self._recognise(view, view.blobs(), seconds)
-        surprises = []
         absence = self._watch.step(view, seconds, homography)
-        if absence and not any(f.identity and f.resembles(absence.colour) for f in self._followed):
-            place = absence.centre, absence.area
-            surprises.append(self._surprise(view, Violation.VANISHED, 0, *place))
-        surprises += self._review(view)
+        surprises = (self._miss(view, absence) if absence else []) + self._review(view)
         newcomers = [Followed(blob) for blob in strangers if not blob.touches_body]
         self._followed += newcomers[: MOST_OBJECTS - len(self._followed)]
         tracks = tuple(self._track(view, each) for each in self._followed if each.identity)
@@ -99,6 +95,18 @@ class ObjectTracker:
                 for each in unseen.values()
             )
         ]
+
+    def _miss(self, view: View, absence: Absence) -> list[Surprise]:
+        """A remembered thing is gone. That is no surprise if it has been seen to go."""
+        alike = [each for each in self._followed if each.identity and each.resembles(absence.colour)]
+        if not all(each.hidden and each.slow for each in alike):
+            return []
+        identity = 0
+        if alike:
+            nearest = min(alike, key=lambda each: abs(each.motion.position - absence.centre))
+            self._followed.remove(nearest)
+            identity = nearest.identity
+        return [self._surprise(view, Violation.VANISHED, identity, absence.centre, absence.area)]
 
     def _review(self, view: View) -> list[Surprise]:
         """Name the objects that have moved, and give up those that are lost or missing."""

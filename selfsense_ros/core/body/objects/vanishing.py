@@ -7,6 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.objects.view import (
+    COMPACT,
     FRINGE,
     SMALLEST_AREA,
     TOUCH,
@@ -23,7 +24,8 @@ SAME_PLACE = 5
 CHANGE_LEVELS = 30.0
 PATIENCE_S = 2.5
 MOST_SUSPICIONS = 4
-EDGE_RATIO = 2.0
+EDGE_RATIO, EDGE_SHARE = 1.4, 0.7
+SLIP = 4
 SETTLING_S = 0.5
 """What was seen for less than this before it was covered may be a slip of the memory."""
 
@@ -125,15 +127,24 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
     if np.mean(suspicion.unsettled[shape > 0] > 0) > 0.6:
         return True, None
     if not _outline_is_remembered(shape, cover, remembered, seen):
-        return True, None
+        return not covered_share, None
+    if area < COMPACT * max(cv2.boundingRect(shape)[2:]) ** 2 or _slipped(shape, remembered, seen):
+        return not covered_share, None
     return True, Absence(centre + corner(window), area, tuple(cv2.mean(remembered, shape)[:3]))
 
 
 def _outline_is_remembered(shape: Mask, cover: Mask, remembered: Image, seen: Image) -> bool:
     """A thing that left has its edges in the memory; one that came has them in the frame."""
     outline = cv2.subtract(_edges(shape), cv2.dilate(cover, TOUCH))
-    was, now = (sum(cv2.mean(_edges(image), outline)) for image in (remembered, seen))
-    return was > EDGE_RATIO * now
+    was, now = (_edges(image)[outline > 0].sum(axis=1) for image in (remembered, seen))
+    return was.sum() > EDGE_RATIO * now.sum() and np.mean(was > now) > EDGE_SHARE
+
+
+def _slipped(shape: Mask, remembered: Image, seen: Image) -> bool:
+    """The thing is still there, a little way from where the memory has it."""
+    around = cv2.copyMakeBorder(seen, *[SLIP] * 4, cv2.BORDER_REPLICATE)
+    errors = cv2.matchTemplate(around, remembered, cv2.TM_SQDIFF, mask=shape)
+    return errors.min() < 0.3 * errors[SLIP, SLIP]
 
 
 def _edges(image: Array) -> Array:

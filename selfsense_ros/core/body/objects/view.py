@@ -17,6 +17,8 @@ TOUCH = np.ones((3, 3), np.uint8)
 GRAZE = 0.05 * 255
 """A blob that the fringe clips by less than this is still whole."""
 SMALLEST_AREA = 12
+COMPACT = 0.35
+"""The least share of the square round it that a rigid object fills."""
 MOST_BLOBS = 6
 
 
