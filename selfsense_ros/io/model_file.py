@@ -13,6 +13,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.learned.self_model import NO_PEDESTAL
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_JOINTS, MAX_MODEL_BYTES, check_image_limit
@@ -21,7 +22,7 @@ from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.io.outputs import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Header(BaseModel):
@@ -101,9 +102,12 @@ def _read(path: Path) -> Model:
                 "upgrade selfsense."
             )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    if version != FORMAT_VERSION or _checksum(metadata["header"], arrays) != metadata["sha256"]:
+    if version < 1 or _checksum(metadata["header"], arrays) != metadata["sha256"]:
         raise ValueError("wrong checksum")
-    return Model(**dict(_Header.model_validate_json(metadata["header"])), arrays=arrays)
+    header = _Header.model_validate_json(metadata["header"])
+    if version == 1 and (header.kind, header.method) == ("body", "learned"):
+        arrays["pedestal"] = NO_PEDESTAL
+    return Model(**dict(header), arrays=arrays)
 
 
 def _try_out(model: Model) -> None:

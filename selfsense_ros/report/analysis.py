@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
+from threadpoolctl import threadpool_limits
+
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
@@ -155,7 +157,7 @@ def _step_ns(previous: Frame, frame: Frame) -> int:
 def _write_behind(results: Iterable[FrameResult], write: Callable[[FrameResult], None]) -> None:
     """Decode and compute on this thread while another encodes; the two take about as long."""
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool, threadpool_limits(1):
         for result in results:
             pending.append(pool.submit(write, result))
             if len(pending) > FRAMES_IN_FLIGHT:

@@ -34,7 +34,6 @@ class NaoqiNode(Adapter):
         if not hasattr(JointAnglesWithSpeed, "joint_angles"):
             raise SelfsenseError("the ROS package naoqi_bridge_msgs is missing; install it")
         super().__init__("naoqi", **options)
-        self.subscribe(JOINT_STATES, self.take_joints)
         self.every(PERIOD_S, self.drive)
 
     def send(self, targets: dict[str, float]) -> None:

@@ -30,7 +30,6 @@ class PositionControllerNode(Adapter):
         self._joints = self.settings(ControllerSettings).joints
         if not self._joints:
             raise SelfsenseError("it has no `joints`; copy the list from the controller's YAML")
-        self.subscribe(JOINT_STATES, self.take_joints)
         self.every(PERIOD_S, self.drive)
 
     def follow(self, command: Command) -> None:

@@ -17,20 +17,11 @@ from selfsense_ros.core.body.learned.flow import translation
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.labels import label_body
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
+from selfsense_ros.core.body.learned.pedestal import find_pedestal
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
-from selfsense_ros.core.body.learned.scene_memory import SceneMemory, never_seen
 from selfsense_ros.core.body.learned.screening import Screening
 from selfsense_ros.core.body.lesson import Lesson
-
-SIZE = (160, 120)
-SHAPE = SIZE[::-1]
-
-
-def texture(seed, size=SIZE, grain=6):
-    blotches = np.random.default_rng(seed).integers(
-        60, 200, (size[1] // grain, size[0] // grain, 3)
-    )
-    return cv2.resize(blotches.astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
+from support.pictures import SHAPE, SIZE, texture
 
 
 def lesson_of(images, poses):
@@ -122,21 +113,25 @@ def test_the_body_map_is_the_same_in_training_and_in_use(dwelling):
     assert np.allclose(conics(body_map.parts(poses)), trained, rtol=1e-3, atol=1e-2)
 
 
-def test_the_memory_keeps_what_the_camera_turned_away_from_and_follows_exposure():
-    memory, everywhere = (
-        SceneMemory(SIZE, np.array([-80, 0, 240, 120])),
-        np.full(SHAPE, 255, np.uint8),
+@pytest.mark.parametrize(
+    ("stand", "root_row", "found"),
+    [((68, 85, 24, 14), 80, True), ((0, 85, 160, 14), 80, False), ((68, 108, 24, 12), 118, False)],
+    ids=["a pedestal", "a table", "reaching in"],
+)
+def test_the_thing_that_an_arm_stands_on_is_its_pedestal(stand, root_row, found):
+    angles, blank = np.sin(np.arange(120) / 5), np.zeros(SHAPE, np.uint8)
+    tips = np.rint([80 + 60 * np.sin(angles), root_row - 60 * np.cos(angles)]).astype(int).T
+    bodies = np.array(
+        [cv2.line(blank.copy(), (80, root_row), tip, 255, 11) for tip in tips.tolist()]
     )
-    first = texture(2, (320, 240), 16)
-    memory.look(np.eye(3), 1.0, 0.0)
-    memory.store(first, everywhere)
-    memory.look(translation(70.25, 0), 0.6, 2.0)
-    assert never_seen(memory.recall()[1])[:, 100:].all()
-    memory.store(texture(3, (320, 240)), everywhere)
-    memory.look(np.eye(3), 1.0, 1.0)
-    scene, age_s = memory.recall()
-    assert difference(scene, brighten(first, 0.6))[:, :130].max() <= 1
-    assert np.allclose(age_s[:, :65], 3) and np.allclose(age_s[:, 75:], 1)
+    room = cv2.rectangle(texture(0), stand, (240, 30, 20), -1)
+    images = [np.where(body[..., None] > 0, np.uint8([30, 40, 230]), room) for body in bodies]
+    lesson = lesson_of(images, angles[:, None])
+    pedestal = find_pedestal(find_backdrop(lesson, fit_camera(lesson)), bodies)
+    assert (pedestal is not None) == found
+    if found:
+        truth, shown = cv2.rectangle(blank, stand, 255, -1) > 0, bodies.min(axis=0) == 0
+        assert ((pedestal > 127) != truth)[shown].sum() < 0.15 * truth.sum()
 
 
 @pytest.mark.parametrize("gain", [0.8, 1.003, 1.2])

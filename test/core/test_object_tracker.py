@@ -126,6 +126,19 @@ def test_a_thing_that_never_moved_is_missed_but_a_new_one_is_not(before, after):
     assert places == [(85, 60)] * (before > after)
 
 
+def test_a_thing_taken_in_plain_view_beside_the_body_is_not_missed():
+    watcher, ball = Watcher(), [(85, 60, RED)]
+    for taken, left in [(0, 91)] * 20 + [(1, 70)] + [(1, 91)] * 10:
+        watcher.see(*ball * (not taken), bar=(left, 120), remembered=ball)
+    assert not watcher.surprises
+
+
+def test_a_thing_that_the_memory_has_a_little_out_of_place_is_not_missed():
+    watcher = Watcher()
+    watcher.cover_and_lift([(85, 60, RED)], [(89, 60, RED)], remembered=[(85, 60, RED)])
+    assert not watcher.surprises
+
+
 def test_a_gap_in_the_frames_raises_no_expectation():
     watcher = Watcher()
     for x in range(30, 86, 2):

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from selfsense_ros.core.body.methods import open_predictor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_MODEL_BYTES
 from selfsense_ros.core.model import Model
 from selfsense_ros.io.model_file import load_model, model_id, save_model
+from support.damage import damaged
 
 STORED = Path(__file__).parents[1] / "data"
 MODEL = Model(
@@ -56,16 +56,10 @@ def test_existing_model_needs_force(path):
 
 
 def test_damage_is_an_error_or_changes_nothing(path):
-    whole = path.read_bytes()
-    places = st.integers(0, len(whole) - 1)
-
     @settings(max_examples=500, derandomize=True, deadline=None)
-    @given(st.dictionaries(places, st.integers(0, 255), max_size=3), st.none() | places)
-    def check(changes, length):
-        data = bytearray(whole)
-        for index, value in changes.items():
-            data[index] = value
-        path.write_bytes(data[:length])
+    @given(damaged(path.read_bytes(), most_changes=3))
+    def check(data):
+        path.write_bytes(data)
         try:
             assert model_id(load_model(path)) == model_id(MODEL)
         except SelfsenseError as error:
@@ -75,8 +69,8 @@ def test_damage_is_an_error_or_changes_nothing(path):
 
 
 def test_newer_format(path):
-    safetensors.numpy.save_file({}, path, {"selfsense_format": "2"})
-    with pytest.raises(SelfsenseError, match=r"format 2, newer.*upgrade"):
+    safetensors.numpy.save_file({}, path, {"selfsense_format": "3"})
+    with pytest.raises(SelfsenseError, match=r"format 3, newer.*upgrade"):
         load_model(path)
 
 
@@ -102,6 +96,13 @@ def test_wrong_kind(path):
 def test_face_arrays_that_do_not_fit_the_method(path):
     with pytest.raises(SelfsenseError, match="what the learned method needs"):
         load_model(path, "face")
+
+
+def test_format_1_keeps_every_array_and_gains_no_pedestal():
+    stored = STORED / "format-1-body-learned.model"
+    arrays = load_model(stored).arrays
+    assert arrays.pop("pedestal").size == 0
+    np.testing.assert_equal(arrays, safetensors.numpy.load_file(stored))
 
 
 @pytest.mark.parametrize(

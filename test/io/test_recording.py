@@ -7,7 +7,6 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
@@ -15,6 +14,7 @@ from selfsense_ros.io.messages import IMAGE, JOINT_STATE
 from selfsense_ros.io.recording import Recording
 from support.bag_forms import JPEG, STORAGE_FORMS, compressed, raw, storage_file
 from support.bags import as_messages, save, save_messages, save_ros1
+from support.damage import damaged
 
 DEPTH = raw("16UC1", lambda image: image[..., 0].astype(np.uint16))
 
@@ -130,16 +130,11 @@ def test_metadata_says_which_files_belong(tmp_path):
 @pytest.mark.parametrize("form", ["mcap", "mcap, zstd chunks", "sqlite3", "ros1"])
 def test_damaged_bytes_give_samples_or_a_clear_error(tmp_path, form):
     path = storage_file(STORAGE_FORMS[form](tmp_path / "bag", samples(6)))
-    whole = path.read_bytes()
-    places = st.integers(0, len(whole) - 1)
 
     @settings(max_examples=150, derandomize=True, deadline=None)
-    @given(st.dictionaries(places, st.integers(0, 255), max_size=8), st.none() | places)
-    def check(changes, length):
-        data = bytearray(whole)
-        for index, value in changes.items():
-            data[index] = value
-        path.write_bytes(data[:length])
+    @given(damaged(path.read_bytes(), most_changes=8))
+    def check(data):
+        path.write_bytes(data)
         try:
             assert any(isinstance(sample, Frame) for sample in list(Recording(path)))
         except SelfsenseError as error:

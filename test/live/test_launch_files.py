@@ -16,9 +16,11 @@ from selfsense_ros import msg
 from selfsense_ros.io.bag_writer import BagWriter
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.io.resources import share_path
+from selfsense_ros.nodes.graph import NodeSpec
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 from support.launches import ROS2, Launch, launch_command
+from support.live import LiveGraph
 from support.stand_ins import hardware, packages
 from support.stand_ins.maestro import Maestro
 
@@ -143,16 +145,23 @@ def test_face_behind_a_position_controller(live):
     live.launch(
         "face", robot="ros2_control", params_file=str(CONFIG / "ros2_control.yaml"), **topics
     )
-    live.wait(
-        lambda: int(live.facts("position_controller").get("received on /joint_states", 0)),
-        "the adapter to hear the joints",
-    )
     assert commands == []
     assert_moves_only_when_started(live, "gaze")
     assert_face_node_hears(live, hardware.CAMERA, "/joint_states")
     lowest = np.min([command.data for command in commands], axis=0)
     assert (lowest >= [-0.01, -0.2, -0.01, -0.2]).all(), "jaw, gaze, eyelid, brow"
     assert commands[0].data[2] > 0.3, "the eyelid starts from where it was"
+
+
+def test_an_adapter_takes_no_command_until_it_knows_the_pose(tmp_path):
+    adapter = NodeSpec("position_controller", "robot").having(joints=["jaw"])
+    with LiveGraph(tmp_path, [adapter]) as live:
+        joints = live.publisher(JointState, "joint_states", readers=1)
+        commands = live.publisher(JointTrajectory, "joint_trajectory")
+        live.wait_until_up()
+        assert commands.get_subscription_count() == 0
+        joints.publish(JointState(name=["jaw"], position=[0.1]))
+        live.wait(commands.get_subscription_count, "the adapter to listen")
 
 
 def test_any_robot_with_a_trajectory_controller(live, tmp_path):

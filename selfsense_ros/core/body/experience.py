@@ -10,7 +10,7 @@ from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.body.runs import Run, RunSample
 from selfsense_ros.core.body.settings import PairingSettings
-from selfsense_ros.core.body.working_size import shrink, working_size
+from selfsense_ros.core.body.working_size import working_pictures, working_size
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.streams.clock import to_ns
@@ -84,7 +84,7 @@ class Experience:
         grid = self._detector.step(frame)
         if not grid.repeated:
             self.duration_s += grid.interval_s
-            image = shrink(frame.image, working_size(self._image_size))
+            _, image = working_pictures(frame.image, working_size(self._image_size))
             self._pairing.add((grid, image), frame.stamp_ns, frame.received_ns)
 
     def _collect(self, now_ns: int | None) -> None:

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.robust_fit import robust_slopes
 from selfsense_ros.core.errors import NothingToLearnError
 
 SAMPLED_FRAMES = 60
@@ -51,7 +52,7 @@ def _some_joint_moves_a_part(lesson: Lesson) -> bool:
 
     movements = lesson.movements[rows]
     travel = np.abs(movements)
-    whole_px = np.linalg.norm(_robust_fit(movements, whole), axis=1) * travel.mean(axis=0)
+    whole_px = np.linalg.norm(robust_slopes(movements, whole), axis=1) * travel.mean(axis=0)
     local_px = nnls(travel - travel.mean(axis=0), local - local.mean())[0] * travel.mean(axis=0)
     moves_a_part = local_px > LOCAL_OVER_GLOBAL * whole_px
     return bool(local_px[moves_a_part].sum() > LEAST_LOCAL_SHARE * local.mean())
@@ -65,15 +66,6 @@ def _split(flow: Array) -> tuple[Array, float]:
     )
     places = np.column_stack([np.ones(down.size), across.ravel(), down.ravel()])
     vectors = flow.reshape(-1, 2)
-    affine = _robust_fit(places, vectors)
+    affine = robust_slopes(places, vectors)
     strays = np.linalg.norm(vectors - places @ affine, axis=1)
     return affine.ravel(), float(np.quantile(strays, LOCAL_QUANTILE))
-
-
-def _robust_fit(inputs: Array, outputs: Array) -> Array:
-    """Linear, by least absolute deviations."""
-    weights = np.ones((len(inputs), 1))
-    for _ in range(6):
-        slopes = np.linalg.lstsq(inputs * weights, outputs * weights, rcond=1e-3)[0]
-        weights = (np.linalg.norm(outputs - inputs @ slopes, axis=1, keepdims=True) + 0.02) ** -0.5
-    return slopes

@@ -8,6 +8,8 @@ from selfsense_ros.core.arrays import Image
 
 WORKING_PIXELS = 160 * 120
 SIDE_MULTIPLE = 8
+DETAIL = 2
+"""The scene is remembered this many times as finely."""
 
 
 def working_size(image_size: tuple[int, int]) -> tuple[int, int]:
@@ -20,10 +22,14 @@ def working_size(image_size: tuple[int, int]) -> tuple[int, int]:
     )
 
 
+def working_pictures(image: Image, size: tuple[int, int]) -> tuple[Image, Image]:
+    """In `DETAIL`, and at the working `size`."""
+    detailed = shrink(image, (DETAIL * size[0], DETAIL * size[1]))
+    return detailed, shrink(detailed, size)
+
+
 def shrink(image: Image, size: tuple[int, int]) -> Image:
     """Resize by halving, which OpenCV does several times faster than a general area average."""
     while image.shape[1] > 2 * size[0]:
-        width = max(image.shape[1] // 2, 2 * size[0])
-        height = max(image.shape[0] // 2, 2 * size[1])
-        image = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+        image = cv2.resize(image, (image.shape[1] // 2, max(image.shape[0] // 2, size[1])))
+    return image if image.shape[1::-1] == size else cv2.resize(image, size)

@@ -10,6 +10,7 @@ from selfsense_ros.core.body.attenuation import own_motion, prediction_error
 from selfsense_ros.core.body.calibration import stored_calibration
 from selfsense_ros.core.body.learned import drawing
 from selfsense_ros.core.body.learned.evidence import Weigher
+from selfsense_ros.core.body.learned.flow import translation, warp
 from selfsense_ros.core.body.learned.mounting import MountingCheck
 from selfsense_ros.core.body.learned.pixels import above, grow
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -31,6 +32,7 @@ class LearnedAttenuator:
     def __init__(self, model: Model) -> None:
         self_model = SelfModel.stored_in(model)
         self._camera = self_model.camera
+        self._pedestal, self._to_pedestal = self_model.pedestal, translation(*-self_model.reach[:2])
         self._calibration = stored_calibration(model)
         self._misfit_limit = model.thresholds["misfit"]
         self._jolt_limit = JOLT_SHARE * self_model.size[0]
@@ -49,7 +51,6 @@ class LearnedAttenuator:
         if self._tracker is None or frame.image.shape != self._image.shape:
             self._tracker = ObjectTracker(frame.image.shape[1::-1])
         self._image = frame.image
-        self._objects = replace(self._objects, stamp_ns=frame.time_ns, surprises=())
         if prediction.expected is None or prediction.expected.uncertainty > 1:
             self._sight, self._evidence, self._objects = None, 0.0, Objects(frame.time_ns, (), ())
         elif not grid.repeated or self._sight is None:
@@ -63,6 +64,8 @@ class LearnedAttenuator:
                 sight.foreign,
                 sight.steadied.carry,
             )
+        else:
+            self._objects = replace(self._objects, stamp_ns=frame.time_ns, surprises=())
         reason = prediction.reason or self._mounting.complaint
         return Residual(
             stamp_ns=frame.time_ns,
@@ -77,7 +80,7 @@ class LearnedAttenuator:
     def self_mask(self) -> Mask:
         if self._sight is None:
             return np.zeros(self._image.shape[:2], np.uint8)
-        return drawing.enlarged_mask(self._sight.body_chance, self._size)
+        return drawing.enlarged_mask(self._own(self._sight), self._size)
 
     def external_mask(self) -> Mask:
         if self._sight is None or self._mounting.complaint:
@@ -137,6 +140,14 @@ class LearnedAttenuator:
             sight.steadied.jolt_px > self._jolt_limit / 2,
             grid.interval_s,
         )
+
+    def _own(self, sight: Sight) -> Array:
+        """uint8 chance: the moving body, and its pedestal where nothing has come in front."""
+        if not self._pedestal.size:
+            return sight.body_chance
+        place = self._to_pedestal @ sight.steadied.view
+        pedestal = warp(self._pedestal, place, sight.body.shape[::-1], 0)
+        return cv2.max(sight.body_chance, pedestal & ~sight.foreign)
 
     def _external(self, sight: Sight) -> Array:
         """uint8 chance. A body that moves wrongly is not the robot's doing."""

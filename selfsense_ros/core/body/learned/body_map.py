@@ -50,7 +50,7 @@ class BodyMap:
 
 def conics(parts: Any, xp: ModuleType = np) -> Any:
     """(n, PARTS, 6): quadratics in a pixel's `monomials`; 0.2 mid-ellipse and 1 on its edge."""
-    x, y, size, stretch, skew = xp.moveaxis(parts, 2, 0)
+    x, y, size, stretch, skew = (parts[..., index] for index in range(5))
     # The exponential of a symmetric matrix: any ellipse, with no angle to wrap round.
     reach = xp.sqrt(stretch * stretch + skew * skew + 1e-6)
     ratio = MAX_LOG_RATIO * xp.tanh(reach * (6 / MAX_LOG_RATIO))

@@ -11,6 +11,7 @@ from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.flow import MIN_POINTS, corners, follow, grey
 from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.robust_fit import robust_slopes
 
 MAX_PAIRS = 400
 MAX_MATCHES = 3000
@@ -35,7 +36,7 @@ def fit_camera(lesson: Lesson) -> Camera:
     rows = np.array(list(matches))
     steps = lesson.poses[rows] - lesson.poses[rows - 1]
     shifts = np.array([np.median(end - start, axis=0) for start, end in matches.values()])
-    slopes = _robust_slopes(steps, shifts)
+    slopes = robust_slopes(steps, shifts)
     sweep = np.linalg.norm(slopes, axis=1) * lesson.poses.std(axis=0)
     joints = [j for j in np.argsort(-sweep)[:MAX_CAMERA_JOINTS] if sweep[j] > MIN_SWEEP_PX]
     left = shifts - steps[:, joints] @ slopes[joints]
@@ -61,15 +62,6 @@ def _matches(lesson: Lesson) -> dict[int, tuple[Array, Array]]:
         if len(start) >= MIN_POINTS:
             matches[int(row)] = start, end
     return matches
-
-
-def _robust_slopes(steps: Array, shifts: Array) -> Array:
-    """Least absolute deviations, so that frames which the arm fills do not count for much."""
-    weights = np.ones((len(steps), 1))
-    for _ in range(10):
-        slopes = np.linalg.lstsq(steps * weights, shifts * weights, rcond=1e-2)[0]
-        weights = (np.linalg.norm(shifts - steps @ slopes, axis=1, keepdims=True) + 0.05) ** -0.5
-    return slopes
 
 
 def _refine(

@@ -8,8 +8,8 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.pixels import above, grow
-from selfsense_ros.core.body.learned.scene_memory import DETAIL
 from selfsense_ros.core.body.learned.watcher import Sight
+from selfsense_ros.core.body.working_size import DETAIL
 
 INPAINT_COARSENESS = 8
 

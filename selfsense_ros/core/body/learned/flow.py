@@ -61,7 +61,7 @@ def shift_between(source: Array, target: Array, points: Array, lens: Array) -> A
 
 
 def _slight_turn(start: Array, end: Array, lens: Array) -> Array:
-    """The homography of a turn and a zoom. A turn moves the picture's edges more than its middle."""
+    """The homography of a turn and a zoom. A turn moves the edges more than the middle."""
     x, y = ((start - lens[:2, 2]) / lens[0, 0]).T
     causes = np.array([[-x * y, -1 - y * y], [1 + x * x, x * y], [-y, x], [x, y]]).reshape(4, -1)
     *turn, zoom = np.linalg.solve(causes @ causes.T, causes @ (end - start).T.ravel() / lens[0, 0])
@@ -89,7 +89,7 @@ def warp(
 @lru_cache(maxsize=32)
 def mesh_nodes(size: tuple[int, int]) -> Array:
     """(lines, columns, 2): the middles of squares that cover a picture and a border round it."""
-    x, y = (np.arange(-MESH, side + MESH, MESH, np.float32) + (MESH - 1) / 2 for side in size)
+    x, y = (np.arange(-MESH, side + MESH, MESH, dtype=np.float32) + (MESH - 1) / 2 for side in size)
     return np.dstack(np.meshgrid(x, y))
 
 

@@ -55,7 +55,7 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
             odds = grow(grow(odds, 2), -2) + FIRST_BIAS
         else:
             odds += np.interp(expected_odds(expected[row], backdrop.size), *MAP_SAY)
-        labels.append(_body_share(picture, room, odds))
+        labels.append(body_share(picture, room, odds))
     return np.array(labels)
 
 
@@ -140,7 +140,7 @@ def _unchanged(lesson: Lesson, backdrop: Backdrop, row: int, other: int, noise: 
     return grow(grow(changed, 4), -4) == 0
 
 
-def _body_share(picture: Image, room: Image, odds: Array) -> Array:
+def body_share(picture: Image, room: Image, odds: Array) -> Array:
     """uint8: how much of each pixel the body covers, from smoothed log-odds.
 
     A pixel on the outline differs from the room however little of it is covered, so its share

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 from scipy.optimize import nnls
+from threadpoolctl import threadpool_limits
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.backdrop import Backdrop, find_backdrop
@@ -24,10 +25,11 @@ from selfsense_ros.core.body.learned.labels import label_body
 from selfsense_ros.core.body.learned.landmarks import Landmarks
 from selfsense_ros.core.body.learned.motion_map import MotionMap
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
+from selfsense_ros.core.body.learned.pedestal import find_pedestal
 from selfsense_ros.core.body.learned.refiner_fit import fit_refiner
 from selfsense_ros.core.body.learned.rehearsal import Material, Rehearsal
 from selfsense_ros.core.body.learned.relevance import without_idle_joints
-from selfsense_ros.core.body.learned.self_model import SelfModel
+from selfsense_ros.core.body.learned.self_model import NO_PEDESTAL, SelfModel
 from selfsense_ros.core.body.learned.trial import try_model
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -47,7 +49,8 @@ SWAY_PX = 12
 
 
 def learn(lesson: Lesson, settings: BodyLearningSettings, progress: Progress) -> Model:
-    with torch.random.fork_rng(devices=[]):
+    # On nets this small, more threads only spin, and starve the one that makes the examples.
+    with torch.random.fork_rng(devices=[]), threadpool_limits(1):
         torch.manual_seed(settings.seed)
         return _learn(lesson, settings.effort, np.random.default_rng(settings.seed), progress)
 
@@ -79,6 +82,7 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
     )
 
     far_corner = backdrop.corner + backdrop.room.shape[1::-1]
+    pedestal = find_pedestal(backdrop, body)
     model = SelfModel(
         camera,
         body_map,
@@ -87,6 +91,7 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
         refiner,
         _motion_weights(lesson, MotionMap(body_map, camera), taught[:: len(taught) // 300 + 1]),
         np.concatenate([backdrop.corner - SWAY_PX, far_corner + SWAY_PX]),
+        NO_PEDESTAL if pedestal is None else np.pad(pedestal, SWAY_PX),
     )
     progress("Testing on frames held aside", 0.0)
     thresholds, quality = try_model(model, material, aside, random)

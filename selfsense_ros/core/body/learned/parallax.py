@@ -79,9 +79,10 @@ class Parallax:
         seen &= cv2.resize(clear, cells, interpolation=cv2.INTER_AREA) > 127
         columns, lines = places[seen].T
         self._mismatches[lines, columns] = KEPT * self._mismatches[lines, columns] + found[seen]
-        costs = cv2.GaussianBlur(self._mismatches, (5, 5), 1.0) + PRIOR
+        costs = cv2.GaussianBlur(self._mismatches, (5, 5), 0.7) + PRIOR
         weights = np.exp((costs.min(axis=2, keepdims=True) - costs) / DOUBT)
-        self._nearness = weights @ NEARNESSES / weights.sum(axis=2)
+        # A near thing keeps its whole outline, and the wall beside it takes the strain.
+        self._nearness = grow(weights @ NEARNESSES / weights.sum(axis=2), 1)
 
     def _slip(self, places: Array, turn: Array) -> Array:
         cells = (places + 0.5) / MESH - 0.5

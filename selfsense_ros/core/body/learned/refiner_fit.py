@@ -34,7 +34,9 @@ class TrainableRefiner(nn.ModuleDict):
     def __init__(self) -> None:
         super().__init__()
         for name, (inputs, outputs, stride) in LAYERS.items():
-            layer = nn.Conv2d(inputs, outputs, 3, stride, 1) if stride else nn.Linear(inputs, outputs)
+            layer = (
+                nn.Conv2d(inputs, outputs, 3, stride, 1) if stride else nn.Linear(inputs, outputs)
+            )
             nn.init.zeros_(cast(Tensor, layer.bias))
             if name != "write":
                 nn.init.kaiming_normal_(layer.weight, a=0.6)
@@ -44,7 +46,9 @@ class TrainableRefiner(nn.ModuleDict):
         self["write"].bias.data = torch.tensor([-1.0] * 4 + [-4.0])
 
     def forward(self, blocks: Tensor) -> Tensor:
-        return log_odds(blocks, self._apply_layer, partial(functional.interpolate, scale_factor=2.0))
+        return log_odds(
+            blocks, self._apply_layer, partial(functional.interpolate, scale_factor=2.0)
+        )
 
     def weights(self) -> dict[str, Array]:
         return {name: tensor.contiguous().numpy() for name, tensor in self.state_dict().items()}

@@ -6,12 +6,13 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import MESH, bend, mere_crop, outline, translation
 from selfsense_ros.core.body.learned.parallax import Parallax
-from selfsense_ros.core.body.learned.pixels import above, brighten
+from selfsense_ros.core.body.learned.pixels import above, brighten, exposure_gain
+from selfsense_ros.core.body.working_size import DETAIL
 
-DETAIL = 2
 NEVER = -1e9
 GAIN_DRIFT = 1.35
 """Past this change of exposure the panorama is rescaled, before it loses levels."""
+OLD_S, MENDING = 3.0, 0.05
 
 
 class SceneMemory:
@@ -54,15 +55,16 @@ class SceneMemory:
 
     def store(self, detailed: Image, picture: Image, where: Mask) -> None:
         """`picture` is `detailed` at the working size."""
-        self._parallax.see(picture, where, self._place, self._turn)
         detailed = brighten(detailed, 1 / self._gain)
         if not (window := self._crop):
+            self._parallax.see(picture, where, self._place, self._turn)
             corners, limit = outline(self._place, self._size) / MESH, self._seen_s.shape[::-1]
             start = np.clip(MESH * np.floor(corners.min(axis=0)), 0, limit).astype(int)
             stop = np.clip(MESH * np.ceil(corners.max(axis=0)), 0, limit).astype(int)
             if (stop <= start).any():
                 return
-            window, (width, height) = tuple(map(slice, start[::-1], stop[::-1])), stop - start
+            window = slice(start[1], stop[1]), slice(start[0], stop[0])
+            width, height = stop - start
             mesh = self._parallax.to_frame(self._place, self._turn, start, (width, height))
             where, detailed = bend(where, mesh, 1, 0), bend(detailed, mesh, DETAIL)
         np.copyto(self._seen_s[window], self._now_s, where=where > 0)
@@ -70,6 +72,12 @@ class SceneMemory:
         # Resampling reads a little past what is known, and would find black there.
         where = above(where, 127 if self._crop else 30)
         cv2.copyTo(detailed, where, self._colours[_in_detail(window)])
+
+    def mend_exposure(self, recalled: Image, picture: Image, where: Mask, age_s: Array) -> None:
+        """Changes of exposure add up with their errors, which show on what was seen long ago."""
+        old = where & cv2.inRange(age_s, OLD_S, -NEVER / 1000)
+        if cv2.countNonZero(old) > old.size / 50:
+            self._gain *= exposure_gain(recalled, picture, old) ** MENDING
 
 
 def _in_detail(window: tuple[slice, ...]) -> tuple[slice, ...]:

@@ -26,6 +26,8 @@ GRIP_S = 0.5
 FORGET_S = 3.0
 HELD, PASSING = 0.3, -0.15
 """Past these levels of grip, one frame's motion no longer decides."""
+SURELY_PASSING = -0.55
+"""Below this it is not even measured, until the grip has faded."""
 
 
 class Screening:
@@ -55,13 +57,15 @@ class Screening:
         for piece in np.argsort(-weights)[: min(MOST_THINGS, (weights > 1).sum())]:
             region = pieces == piece
             near = touches[piece] > 0
-            together: bool | None = False
-            if near and weights[piece] < LARGEST_SHARE * moving.size:
-                thing = above(cv2.resize(moving * region, body.shape[::-1]), FAINT)
-                together = _moves_with(thing, body, glimpse)
             earlier = self._grips[region]
             earlier = earlier[np.abs(earlier) > 0.05]
             grip = float(earlier.mean()) if len(earlier) else 0.7 * self._carrying * near
+            together: bool | None = False
+            if near and grip < SURELY_PASSING:
+                together = None
+            elif near and weights[piece] < LARGEST_SHARE * moving.size:
+                thing = above(cv2.resize(moving * region, body.shape[::-1]), FAINT)
+                together = _moves_with(thing, body, glimpse)
             if grip > HELD or (together and grip > PASSING):
                 external[region] = 0
             if together is not None:
@@ -87,7 +91,7 @@ def _moves_with(thing: Mask, body: Mask, glimpse: Glimpse) -> bool | None:
     if min(len(start), len(hand_start)) < 2:
         return None
     steps = end - start
-    guesses = [np.broadcast_to(np.median(hand_end - hand_start, axis=0), steps.shape)]
+    guesses = [np.broadcast_to(_middle(hand_end - hand_start), steps.shape)]
     if len(hand_start) >= 4:  # A turning hand moves what it holds otherwise than itself.
         turn, _ = cv2.estimateAffinePartial2D(hand_start, hand_end, ransacReprojThreshold=0.5)
         guesses += [] if turn is None else [start @ turn[:, :2].T + turn[:, 2] - start]
@@ -97,4 +101,10 @@ def _moves_with(thing: Mask, body: Mask, glimpse: Glimpse) -> bool | None:
 
 
 def _typical(steps: Array) -> float:
-    return float(np.median(np.hypot(*steps.T)))
+    return float(_middle(np.hypot(*steps.T)))
+
+
+def _middle(values: Array) -> Array:
+    """The median along the first axis, at a fifth of NumPy's cost for so few."""
+    ordered = np.sort(values, axis=0)
+    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2

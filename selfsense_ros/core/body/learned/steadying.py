@@ -63,7 +63,7 @@ class KeyFrame:
     def compare(
         self, now: Array, clear: Mask, lens: Array, interval_s: float
     ) -> tuple[float, Array | None]:
-        """The change of exposure since the last frame, and how far the view is from the expected."""
+        """The change of exposure since the last frame, and any shift from the expected view."""
         self._age_s += interval_s
         picture, was_clear, points = self._picture, self._clear, self._corners
         if self._from_view is not None:

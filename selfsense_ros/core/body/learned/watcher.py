@@ -6,31 +6,21 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.contrast import Contrast
 from selfsense_ros.core.body.learned.glimpse import Glimpse
-from selfsense_ros.core.body.learned.pixels import above, difference, edge_contrast, grow
+from selfsense_ros.core.body.learned.outlining import COVERED, outline_body
+from selfsense_ros.core.body.learned.pixels import above, grow
 from selfsense_ros.core.body.learned.refiner import Refiner
-from selfsense_ros.core.body.learned.scene_memory import DETAIL, SceneMemory, never_seen
+from selfsense_ros.core.body.learned.scene_memory import SceneMemory, never_seen
 from selfsense_ros.core.body.learned.screening import Screening
 from selfsense_ros.core.body.learned.self_model import SelfModel
-from selfsense_ros.core.body.learned.shadows import shaded
 from selfsense_ros.core.body.learned.steadying import Steadied, Steadier
-from selfsense_ros.core.body.learned.tiles import TILE, Tiles
 from selfsense_ros.core.body.results import Expectation
-from selfsense_ros.core.body.working_size import shrink
+from selfsense_ros.core.body.working_size import shrink, working_pictures
 
-CHANGE_LEVELS = 18
-BARE_LEVELS = 10
-STIR_LEVELS = 7
-STIR_SLIP, CHANGE_SLIP = 0.15, 0.4
-SHADE_S = 4.0
-"""A pixel that has been darker for this long is taken to be so for good."""
 LINGER_S = 0.4
-REACH_PX = 14
-"""Farther than this from where it is expected, what looks like the body is not."""
-ROOT = 25
-SURELY = 150
-MARGIN_PX = 3
-"""The refiner sees at least this far round what it has to judge."""
+STIR_REACH, STIRRED_SHARE = 11, 0.06
+"""Less of a stir may be the flicker of compression on a thing that has come to rest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +57,7 @@ class Watcher:
     def step(self, image: Image, expected: Expectation, interval_s: float, follows: bool) -> Sight:
         """`follows` is False for a frame that has no previous one to be compared with."""
         size, last = self._size, self._last
-        detailed = shrink(image, (DETAIL * size[0], DETAIL * size[1]))
-        picture = shrink(detailed, size)
+        detailed, picture = working_pictures(image, size)
         steadied = self._steadier.step(
             picture,
             last.glimpse.picture if last else picture,
@@ -76,7 +65,8 @@ class Watcher:
             self._camera.homography(expected.camera_rotation),
             interval_s,
         )
-        self._memory.look(steadied.view, self._camera.turn(expected.camera_rotation), steadied.gain, interval_s)
+        turn = self._camera.turn(expected.camera_rotation)
+        self._memory.look(steadied.view, turn, steadied.gain, interval_s)
         scene, age_s = self._memory.recall()
         unseen = never_seen(age_s)
         glimpse = Glimpse(
@@ -88,21 +78,9 @@ class Watcher:
             cv2.resize(expected.body, size),
             cv2.resize(expected.look, size),
         )
-        change, (stir, noise) = difference(picture, glimpse.memory), _stir(glimpse)
-        if steadied.carry is not None:
-            # Edges then never line up exactly, and would keep a ghost in the memory alive.
-            edges = edge_contrast(picture)
-            shared = cv2.min(edges, edge_contrast(glimpse.memory))
-            stir = cv2.addWeighted(stir, 1, edges, -STIR_SLIP, 0)
-            change = cv2.addWeighted(change, 1, shared, -CHANGE_SLIP, 0)
-        stirred = above(stir, max(STIR_LEVELS, 2.2 * noise))
-        shade = shaded(picture, glimpse.memory) & cv2.compare(age_s, SHADE_S, cv2.CMP_LT)
-        changed, bare = (
-            above(change, CHANGE_LEVELS) & ~shade,
-            ~(above(change, BARE_LEVELS) | unseen),
-        )
-        body_chance, suspected = self._refine(glimpse, stirred)
-        body, covered = above(body_chance, 127), above(body_chance, 70)
+        stirred, shade, changed, bare = Contrast.of(glimpse, age_s, steadied.carry is not None)
+        body_chance, suspected = outline_body(self._refiner, glimpse, stirred)
+        body, covered = above(body_chance, 127), above(body_chance, COVERED)
         stirred &= ~grow(covered | glimpse.body_before, 1)
         moving, external = self._screening.step(suspected, glimpse, body, stirred, interval_s)
 
@@ -110,52 +88,25 @@ class Watcher:
         foreign = changed & ~covered
         # Until a pixel has been seen once, the refiner has nothing to tell the body from.
         likely = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & unseen)
-        self._memory.store(
-            detailed, picture, ~(covered | shade | likely | self._passing(moving, foreign, interval_s))
-        )
+        lasting = ~(covered | shade | likely | self._passing(moving, stirred, foreign, interval_s))
+        self._memory.store(detailed, picture, lasting)
+        if steadied.carry is not None:
+            self._memory.mend_exposure(glimpse.memory, picture, lasting, age_s)
         self._last = Sight(
             glimpse, steadied, body_chance, body, external, foreign, bare, scene, age_s
         )
         return self._last
 
-    def _refine(self, glimpse: Glimpse, stirred: Mask) -> tuple[Array, Array]:
-        """The refiner's two chances. It looks where the outline may be or something moved."""
-        hoped = above(glimpse.expected, 60)
-        body = grow(above(cv2.min(glimpse.body_before, glimpse.expected), SURELY), -MARGIN_PX)
-        external = np.zeros_like(self._lingering)
-        tiles = Tiles(grow(stirred | (hoped | glimpse.body_before) & ~body, MARGIN_PX))
-        if tiles.count:
-            features = Glimpse(*map(tiles.cut, glimpse)).features()
-            chances = self._refiner.chances(features.reshape(tiles.count, TILE, TILE, -1), tiles)
-            tiles.paste(255 * chances[0] + 0.5, body)
-            tiles.paste(chances[1], external)
-        return _rooted(body & grow(hoped, REACH_PX), above(glimpse.expected, ROOT)), external
-
-    def _passing(self, moving: Array, foreign: Mask, interval_s: float) -> Mask:
+    def _passing(self, moving: Array, stirred: Mask, foreign: Mask, interval_s: float) -> Mask:
         """The whole of each thing that has just been seen to move: it is not part of the scene."""
         self._lingering -= interval_s
-        self._lingering[moving > 0.5] = LINGER_S
-        if self._lingering.max() <= 0:
+        if (seen := moving > 0.5).any():
+            astir = cv2.blur(stirred, (STIR_REACH,) * 2)[::2, ::2] > 255 * STIRRED_SHARE
+            self._lingering[seen & astir] = LINGER_S
+        if cv2.minMaxLoc(self._lingering)[1] <= 0:
             return self._nothing
         count, pieces = cv2.connectedComponents(grow(foreign, 1))
         passing = np.zeros(count, np.uint8)
         passing[pieces[::2, ::2][self._lingering > 0]] = 255
         passing[0] = 0
         return passing.take(pieces)
-
-
-def _stir(glimpse: Glimpse) -> tuple[Array, float]:
-    """How much the picture differs from the one before, and how much of that is noise."""
-    change = cv2.blur(difference(glimpse.picture, glimpse.before), (3, 3))
-    noise = np.sort(change[::8, ::8], axis=None)
-    return change, float(noise[len(noise) // 3])
-
-
-def _rooted(chance: Array, hoped: Mask) -> Array:
-    """Without the islands that lie where no body is expected: they merely look like it."""
-    for island in cv2.findContours(above(chance, 70), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(island)
-        box = slice(top, top + height), slice(left, left + width)
-        if not cv2.countNonZero(above(chance[box], 70) & hoped[box]):
-            cv2.drawContours(chance, [island], 0, (0,), -1)
-    return chance

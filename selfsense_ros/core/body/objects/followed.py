@@ -144,6 +144,8 @@ class Followed:
                 doubt = (1 - share) / 2 + abs(area / expected_area - 1)
                 self._measure(guess + centre - expected_centre, self.look.radius * doubt, seconds)
         elif share > MOSTLY and self._nothing_hides_it(cover, foreground):
+            if not (self.missed_s or self.resting or view.holds(guess, self.look.radius)):
+                self.went_behind = False  # At the picture's edge, it may as well have left.
             self.missed_s += seconds
 
     def draw(self, view: View, enhanced: Image) -> None:

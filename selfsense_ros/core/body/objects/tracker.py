@@ -98,7 +98,9 @@ class ObjectTracker:
 
     def _miss(self, view: View, absence: Absence) -> list[Surprise]:
         """A remembered thing is gone. That is no surprise if it has been seen to go."""
-        alike = [each for each in self._followed if each.identity and each.resembles(absence.colour)]
+        alike = [
+            each for each in self._followed if each.identity and each.resembles(absence.colour)
+        ]
         if not all(each.hidden and each.slow for each in alike):
             return []
         identity = 0

@@ -26,6 +26,8 @@ PATIENCE_S = 2.5
 MOST_SUSPICIONS = 4
 EDGE_RATIO, EDGE_SHARE = 1.4, 0.7
 SLIP = 4
+HIDING_S = 0.3
+"""A briefer cover may be a slip of the body's mask."""
 SETTLING_S = 0.5
 """What was seen for less than this before it was covered may be a slip of the memory."""
 
@@ -40,6 +42,7 @@ class Suspicion:
     top_left: complex
     remembered: Image
     unsettled: Array
+    """Also what was in plain view, or has since been seen in place: that can't go unseen."""
     start: complex
     """Where the difference began, from `top_left`."""
     age_s: float = 0.0
@@ -55,8 +58,9 @@ class Absence:
 class VanishingWatch:
     def __init__(self) -> None:
         self._suspicions: list[Suspicion] = []
-        self._before: tuple[Mask, Array] | None = None
-        """The last cover; and for each pixel, 255 after a change, falling to 0 while in view."""
+        self._before: list[Array] = []
+        """For each pixel: 255 while in view, falling to 0 while covered; and 255 after a change,
+        falling to 0 while in view."""
         self._quiet_s = 0.0
 
     def step(self, view: View, seconds: float, homography: Array | None) -> Absence | None:
@@ -65,17 +69,22 @@ class VanishingWatch:
             if homography is not None:
                 start = transform(homography, suspicion.top_left + suspicion.start)
                 suspicion.top_left = start - suspicion.start
-        covered, unsettled = self._before or (np.zeros_like(view.cover),) * 2
+        shown, unsettled = self._before or (~view.cover, np.zeros_like(view.cover))
         if homography is not None:
             size = view.width, view.height
-            unsettled = cv2.warpPerspective(unsettled, homography, size, flags=cv2.INTER_NEAREST)
+            shown, unsettled = (
+                cv2.warpPerspective(each, homography, size, flags=cv2.INTER_NEAREST)
+                for each in (shown, unsettled)
+            )
         self._quiet_s -= seconds
         if self._quiet_s <= 0:
-            self._suspect(view, view.changed & covered, unsettled)
-        fallen = cv2.subtract(unsettled, np.array([255.0 * min(seconds / SETTLING_S, 1)]))
+            self._suspect(view, view.changed & (shown == 0), unsettled | shown)
         # A fingertip that the mask misses enters the memory, but is never seen apart from the body.
         beside = cv2.dilate(view.cover, FRINGE)
-        self._before = view.cover, cv2.max(cv2.copyTo(unsettled, beside, fallen), view.changed)
+        self._before = [
+            _fallen(shown, seconds / HIDING_S) | ~view.cover,
+            cv2.copyTo(unsettled, beside, _fallen(unsettled, seconds / SETTLING_S)) | view.changed,
+        ]
 
         waiting = []
         for suspicion in self._suspicions[-MOST_SUSPICIONS:]:
@@ -97,8 +106,12 @@ class VanishingWatch:
                 abs(place - each.top_left - each.start) > SAME_PLACE for each in self._suspicions
             ):
                 window = view.window(place, (1, 1), REACH)
-                memory = view.background[window].copy(), unsettled[window]
+                memory = view.background[window].copy(), unsettled[window].copy()
                 self._suspicions.append(Suspicion(corner(window), *memory, place - corner(window)))
+
+
+def _fallen(levels: Array, share: float) -> Array:
+    return cv2.subtract(levels, np.array([255.0 * min(share, 1)]))
 
 
 def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
@@ -108,10 +121,11 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
     seen, cover = view.frame[window], view.cover[window]
     if seen.shape != remembered.shape:
         return True, None
+    same = cv2.inRange(cv2.absdiff(seen, remembered), np.zeros(3), np.full(3, CHANGE_LEVELS))
+    suspicion.unsettled |= same & ~cover
     column, row = round(suspicion.start.real), round(suspicion.start.imag)
     if cover[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any():
         return False, None
-    same = cv2.inRange(cv2.absdiff(seen, remembered), np.zeros(3), np.full(3, CHANGE_LEVELS))
     changed = cv2.morphologyEx(~cv2.bitwise_or(same, cover), cv2.MORPH_OPEN, TOUCH)
     outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     near = [each for each in outlines if cv2.pointPolygonTest(each, (column, row), True) > -3]

@@ -72,6 +72,10 @@ class View:
             slice(min(max(left, 0), self.width), min(max(right, 0), self.width)),
         )
 
+    def holds(self, centre: complex, radius: float) -> bool:
+        x, y = centre.real, centre.imag
+        return min(x, y, self.width - x, self.height - y) > radius
+
     def _blob(self, outline: Array) -> Blob:
         left, top, width, height = cv2.boundingRect(outline)
         window = self.window(complex(left, top), (height, width), margin=1)
