@@ -19,6 +19,15 @@
 
   <participant profile_name="selfsense" is_default_profile="true">
     <rtps>
+      <!-- A node whose first announcements are missed is found by the next, by default 3 s later. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>selfsense_shm</transport_id>
         <transport_id>selfsense_udp</transport_id>

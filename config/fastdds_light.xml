@@ -3,6 +3,20 @@
   For processes that send no images, and so need no more than the default shared memory.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <participant profile_name="selfsense" is_default_profile="true">
+    <rtps>
+      <!-- A node whose first announcements are missed is found by the next, by default 3 s later. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
+    </rtps>
+  </participant>
+
   <!-- A reader learns of a lost packet from the next heartbeat, by default 3 s later. -->
   <data_writer profile_name="selfsense_writer" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>

@@ -57,6 +57,8 @@ class SimulatorNode(SelfsenseNode):
         super().__init__("simulator", **options)
         self._own = self.settings(SimulatorSettings)
         self.robot = open_scene(self._own.scene, self._own.seed, self.settings(SceneSettings))
+        # A restarted learner gathers for a moment, and each new stage would cost memory for good.
+        self._stages = {self.robot.settings: self.robot.stage}
         self._learning = ""
         self._unanswered: deque[int] = deque(maxlen=FRAMES_AHEAD)
         self._stepped_s = 0.0
@@ -73,10 +75,14 @@ class SimulatorNode(SelfsenseNode):
         super().reconfigure(settings)
 
     def _restage(self, wanted: SceneSettings) -> None:
+        alone = wanted.model_copy(update=ALONE)
+        self._stages = {key: each for key, each in self._stages.items() if key in (wanted, alone)}
         if self._own.alone_to_learn and self._learning not in ("", "ready"):
-            wanted = wanted.model_copy(update=ALONE)
+            wanted = alone
+        if wanted not in self._stages:
+            self._stages[wanted] = open_scene(self._own.scene, self._own.seed, wanted).stage
         if wanted != self.robot.settings:
-            self.robot.restage(open_scene(self._own.scene, self._own.seed, wanted).stage, wanted)
+            self.robot.restage(self._stages[wanted], wanted)
 
     def _on_command(self, message: Any) -> None:
         self.robot.command(messages.to_command(message, self.now_ns()))

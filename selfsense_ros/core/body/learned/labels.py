@@ -7,7 +7,7 @@ Those colours come from pixels that no shadow could explain.
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.backdrop import Backdrop, runs
 from selfsense_ros.core.body.learned.body_picture import expected_odds
 from selfsense_ros.core.body.learned.palette import colour_bins, colour_density
@@ -26,6 +26,7 @@ LOW_CONTRAST = 700
 """A squared colour distance below which an outline can't be placed by colour."""
 SHADY = 0.015
 """Shadows are fully expected where they fell, clear of the body, in this share of frames."""
+HOLE_SHARE = 0.1
 TRAVEL = 0.9
 """A pose is elsewhere when the joints have moved by this many standard deviations."""
 
@@ -55,7 +56,7 @@ def label_body(lesson: Lesson, backdrop: Backdrop, rows: Array, expected: Array 
             odds = grow(grow(odds, 2), -2) + FIRST_BIAS
         else:
             odds += np.interp(expected_odds(expected[row], backdrop.size), *MAP_SAY)
-        labels.append(body_share(picture, room, odds))
+        labels.append(body_share(picture, room, _without_holes(above(odds, 0))))
     return np.array(labels)
 
 
@@ -140,13 +141,22 @@ def _unchanged(lesson: Lesson, backdrop: Backdrop, row: int, other: int, noise: 
     return grow(grow(changed, 4), -4) == 0
 
 
-def body_share(picture: Image, room: Image, odds: Array) -> Array:
-    """uint8: how much of each pixel the body covers, from smoothed log-odds.
+def _without_holes(mask: Mask) -> Mask:
+    """Where the body matches the room by chance, as it often does in grey, it seems to have holes."""
+    outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for number, outline in enumerate(outlines):
+        parent = family[0, number, 3]
+        if parent >= 0 and cv2.contourArea(outline) < HOLE_SHARE * cv2.contourArea(outlines[parent]):
+            cv2.drawContours(mask, outlines, number, (255,), -1)
+    return mask
+
+
+def body_share(picture: Image, room: Image, mask: Mask) -> Array:
+    """uint8: how much of each pixel the body covers, from a mask that is a little too large.
 
     A pixel on the outline differs from the room however little of it is covered, so its share
     comes from where its colour lies between the room's and that of the body just inside.
     """
-    mask = above(odds, 0)
     share = mask.copy()
     for _ in range(2):
         inside = grow(mask, -1)

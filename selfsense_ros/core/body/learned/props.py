@@ -26,10 +26,8 @@ class Props:
         """uint8: the cover of something in the middle of a crop, from tiny to most of it."""
         return self._shapes[self._random.integers(SHAPES)]
 
-    def coat(self, colour: Array | None = None) -> Image:
+    def coat(self) -> Image:
         """A thing's surface: wallpaper, or one colour with a trace of it."""
-        if colour is not None:
-            return cv2.add(cv2.convertScaleAbs(self.wallpaper(), alpha=0.1), (*0.9 * colour, 0))
         trace = 1.0 if self._random.random() < 0.35 else self._random.uniform(0, 0.3)
         return cv2.add(cv2.convertScaleAbs(self.wallpaper(), alpha=trace), self._colour(1 - trace))
 

@@ -175,9 +175,6 @@ class Rehearsal:
             coat, cover = self._props.coat(), self._props.shape()
             if self._chance(0.25):
                 coat = self._moment(on_body=True).pictures[0]
-            elif self._chance(0.25):
-                shade = moment.look[random.integers(SIDE), random.integers(SIDE)]
-                coat = self._props.coat(shade * random.uniform(0.6, 1.4) + random.normal(0, 15, 3))
             place = random.uniform(-26, 26, 2)
             coats = [coat, coat]
             covers = [moved(cover, place)] * 2
@@ -205,8 +202,6 @@ class Rehearsal:
             body_before = self._placed(body_before, 2)
         if self._chance(0.25):
             body_before = cv2.min(body_before, ~self._placed(self._props.shape(), 16))
-        if self._chance(0.2):  # Or a thing once taken for the body would stay so.
-            body_before = cv2.max(body_before, moment.doubtful)
         if self._chance(0.15):
             if moment.doubtful.any():
                 body_before = moment.expected

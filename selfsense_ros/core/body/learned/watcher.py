@@ -18,7 +18,8 @@ from selfsense_ros.core.body.learned.steadying import Steadied, Steadier
 from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import shrink, working_pictures
 
-LINGER_S = 0.4
+SHAKEN_PX = 2.5
+LINGER_S = 0.2
 STIR_REACH, STIRRED_SHARE = 11, 0.06
 """Less of a stir may be the flicker of compression on a thing that has come to rest."""
 
@@ -88,6 +89,8 @@ class Watcher:
         foreign = changed & ~covered
         # Until a pixel has been seen once, the refiner has nothing to tell the body from.
         likely = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & unseen)
+        if steadied.jolt_px > SHAKEN_PX:  # The body may then be off its map, and would be missed.
+            likely = grow(above(glimpse.expected, 127), round(2 * steadied.jolt_px))
         lasting = ~(covered | shade | likely | self._passing(moving, stirred, foreign, interval_s))
         self._memory.store(detailed, picture, lasting)
         if steadied.carry is not None:
