@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from types import SimpleNamespace
 
 import cv2
@@ -103,27 +103,11 @@ def test_form_agrees_with_the_clean_recording(tmp_path, clean, form):
     assert_agrees(outcome(tmp_path, FORMS[form], body_model()), clean)
 
 
-@cache
-def learned_as(form):
-    """A model learned from one form's pictures, and what it makes of the visit in that form."""
-    encode = (GREY_FORMS | BAYER_FORMS)[form]
-    convert = partial(changed, kind=Frame, image=lambda image: decode_image(encode(image, None)))
-    model = learn_from(convert(babbling()))
-    return model, judged(convert(visit()), model)
-
-
 @pytest.mark.parametrize("forms", [GREY_FORMS, BAYER_FORMS], ids=["grey", "bayer"])
 def test_form_that_is_learned_and_scored_as_it_is(tmp_path, clean, forms):
-    model, own = learned_as(next(iter(forms)))
+    first = next(iter(forms.values()))
+    model = learn_from(
+        changed(babbling(), Frame, image=lambda image: decode_image(first(image, None)))
+    )
     for name, encode in forms.items():
-        found = outcome(tmp_path / name, partial(save, encode=encode), model)
-        assert_agrees(found, own if forms is GREY_FORMS else clean)
-
-
-def test_grey_gives_the_verdicts_of_colour(clean):
-    assert (learned_as(next(iter(GREY_FORMS)))[1].external == clean.external).mean() >= 0.97
-
-
-@pytest.mark.xfail(reason="without colour, more of a touching visitor joins the mask: IoU 0.92")
-def test_grey_gives_the_masks_of_colour(clean):
-    assert_agrees(learned_as(next(iter(GREY_FORMS)))[1], clean)
+        assert_agrees(outcome(tmp_path / name, partial(save, encode=encode), model), clean)

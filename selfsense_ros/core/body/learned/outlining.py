@@ -18,6 +18,8 @@ MARGIN_PX = 2
 """The refiner sees at least this far round what it has to judge."""
 REACH_PX = 14
 """Farther than this from where it is hoped for, what looks like the body is not."""
+UNSEEN_REACH_PX = 2
+"""With no memory to compare with, a mistake would keep that place unseen, and so would last."""
 
 
 def outline_body(refiner: Refiner, glimpse: Glimpse, stirred: Mask) -> tuple[Array, Array]:
@@ -34,7 +36,7 @@ def outline_body(refiner: Refiner, glimpse: Glimpse, stirred: Mask) -> tuple[Arr
         of_body, of_external = refiner.chances(features.reshape(tiles.count, TILE, TILE, -1), tiles)
         tiles.paste(255 * of_body + 0.5, body)
         tiles.paste(of_external, external)
-    body &= grow(hoped, REACH_PX)
+    body &= grow(hoped, REACH_PX) & ~glimpse.unseen | grow(hoped, UNSEEN_REACH_PX)
     _erase_lookalikes(body, glimpse.expected)
     return body, external
 
