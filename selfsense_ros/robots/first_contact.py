@@ -25,7 +25,8 @@ from selfsense_ros.robots.inspection import Finding, Inspection
 from selfsense_ros.robots.parameter_files import read_parameters
 from selfsense_ros.robots.plan import NODE_NAMES, absolute_topic
 
-DISCOVERY_S = 2.5
+DISCOVERY_S = 4.5
+"""A driver that misses our first announcements is found by its own, which come every 3 s."""
 TYPES = {
     messages.IMAGE: Image,
     messages.COMPRESSED_IMAGE: CompressedImage,

@@ -125,15 +125,13 @@ class Peekaboo:
         """The ball rolls in and stops, or is simply put there."""
         run = self._rng.choice((-12, 0, 0, 12))
         path = np.arange(min(run, 0), max(run, 0) + 1)
-        for _ in range(ATTEMPTS):
-            covering, lifted = self._rng.integers(POSES, size=2)
-            place = self._rng.integers(12, PLACES - 12)
-            if self._depths[covering, place] > COVERED and all(
-                self._depths[lifted, place + path] < CLEAR
-            ):
+        hidings = np.argwhere(self._depths[:, 12:-12] > COVERED) + np.array([0, 12])
+        for covering, place in self._rng.permutation(hidings):  # noqa: B007
+            if (clear := (self._depths[:, place + path] < CLEAR).all(axis=1)).any():
                 break
         else:
             raise SelfsenseError("This body can't hide the ball; choose another seed.")
+        lifted = self._rng.choice(np.flatnonzero(clear))
         yield from self._move(self._poses[lifted])
         self._roll(lambda time_s: place + run * (1 - ease(time_s / ROLL_IN_S)))
         yield from self._wait(ROLL_IN_S + self._rng.uniform(1, 2))

@@ -13,7 +13,7 @@ from selfsense_ros.core.body.learned.body_map import BodyMap, conics
 from selfsense_ros.core.body.learned.body_map_fit import new_body_map
 from selfsense_ros.core.body.learned.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
-from selfsense_ros.core.body.learned.flow import translation
+from selfsense_ros.core.body.learned.flow import translation, warp
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.labels import label_body
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
@@ -74,6 +74,16 @@ def test_labels_hold_the_body_and_not_its_shadow(dwelling):
     assert (labels & truth).sum() / (labels | truth).sum() > 0.9
 
 
+def test_a_grey_link_between_coloured_ones_is_not_taken_for_a_shadow():
+    angles, room = np.sin(np.arange(300) / 9), texture(0) // 16 + np.uint8(190)
+    reach = np.hypot(*(np.indices(SHAPE) - np.array([125, 60])[:, None, None]))
+    link, bodies = (reach > 40) & (reach < 70), np.array([stick(angle) for angle in angles])
+    colours = np.where(link[..., None], np.uint8(70), np.uint8([30, 40, 230]))
+    lesson = lesson_of([cv2.copyTo(colours, each, room.copy()) for each in bodies], angles[:, None])
+    labels = label_body(lesson, find_backdrop(lesson, fit_camera(lesson)), np.arange(50), None)
+    assert (labels[(bodies[:50] > 0) & link] > 127).mean() > 0.9
+
+
 def test_frames_with_a_passer_by_are_set_apart(dwelling):
     lesson, backdrop, _, bodies = dwelling
     assert (
@@ -81,6 +91,17 @@ def test_frames_with_a_passer_by_are_set_apart(dwelling):
         <= set(disturbed_rows(lesson, backdrop, bodies))
         <= set(range(188, 242))
     )
+
+
+def test_frames_of_a_swaying_camera_are_lined_up(dwelling):
+    lesson = dwelling[0]
+    sway = 2 * np.sin(np.arange(300)[:, None] / [6, 9])
+    images = [
+        warp(each, translation(*by), SIZE) for each, by in zip(lesson.images, sway, strict=True)
+    ]
+    lesson = lesson_of(images, lesson.poses)
+    places = find_backdrop(lesson, fit_camera(lesson)).places
+    assert (places[:, :2, 2] - sway).std(axis=0).max() < 0.25
 
 
 def test_the_joints_that_turn_the_camera_are_found_among_others():

@@ -90,7 +90,11 @@ def find_backdrop(lesson: Lesson, camera: Camera) -> Backdrop:
     )
     rows = _moving_rows(lesson, camera)
     busy = np.array([_near_motion(lesson, backdrop, row) for row in rows])
-    backdrop.room[:] = clearest(_laid_out(lesson, backdrop, rows), busy, len(rows) // 5)
+    pictures = _laid_out(lesson, backdrop, rows)
+    if len(camera.joints):
+        backdrop.room[:] = clearest(pictures, busy, len(rows) // 5)
+    else:  # Under sway, the clearest frames differ from place to place, and no frame would fit.
+        backdrop.room[:] = np.median(pictures[::3], axis=0)
     _align(lesson, backdrop, rows, camera)
     backdrop.room[:], backdrop.noise[:] = settled_room(_laid_out(lesson, backdrop, rows), busy)
     _align(lesson, backdrop, np.arange(count), camera)

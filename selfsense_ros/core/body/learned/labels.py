@@ -12,7 +12,7 @@ from selfsense_ros.core.body.learned.backdrop import Backdrop, runs
 from selfsense_ros.core.body.learned.body_picture import expected_odds
 from selfsense_ros.core.body.learned.palette import colour_bins, colour_density
 from selfsense_ros.core.body.learned.pixels import above, brighten, difference, grow
-from selfsense_ros.core.body.learned.shadows import Darkening, penumbra, shadow_cores
+from selfsense_ros.core.body.learned.shadows import Darkening, dark_link, penumbra, shadow_cores
 from selfsense_ros.core.body.lesson import Lesson
 
 SAMPLES = 300
@@ -99,6 +99,7 @@ def _survey(
         shaded = np.zeros_like(changed)
         shaded[changed] = darkening.possible
         solid = grow(grow((changed & ~shaded).view(np.uint8), -1), 1) > 0
+        solid |= dark_link(solid, shaded)
         if expected is None:
             shaded &= grow(solid.view(np.uint8), 3) == 0
         else:
@@ -146,7 +147,9 @@ def _without_holes(mask: Mask) -> Mask:
     outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for number, outline in enumerate(outlines):
         parent = family[0, number, 3]
-        if parent >= 0 and cv2.contourArea(outline) < HOLE_SHARE * cv2.contourArea(outlines[parent]):
+        if parent >= 0 and cv2.contourArea(outline) < HOLE_SHARE * cv2.contourArea(
+            outlines[parent]
+        ):
             cv2.drawContours(mask, outlines, number, (255,), -1)
     return mask
 

@@ -34,7 +34,8 @@ def find_pedestal(backdrop: Backdrop, body: Array) -> Array | None:
         np.sum([backdrop.spread(layer(row), row, 0) for row in rows], 0, np.float32)
         for layer in (body.__getitem__, lambda _: np.full_like(body[0], 255))
     )
-    return _pedestal(backdrop.room, covered / np.maximum(seen, 1), np.array(seen > np.max(seen) / 4))
+    often_seen = np.greater(seen, np.max(seen) / 4)
+    return _pedestal(backdrop.room, covered / np.maximum(seen, 1), often_seen)
 
 
 def _pedestal(room: Image, cover: Array, often_seen: Array) -> Array | None:

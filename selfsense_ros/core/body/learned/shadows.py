@@ -14,6 +14,7 @@ RATIO_BINS = 40
 CORE_WIDTH = 0.025
 GENTLE_LEVELS = 4
 OPEN_ROOM_PIXELS = 200
+LEAST_PIECE_PX, DETOUR_PX, JOINED_SHARE = 20, 2, 0.6
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,21 @@ def penumbra(picture: Image, room: Image, dimmed: Array, plain: Array, noise: Ar
     open_room = np.bincount(pieces[plain], minlength=count) > OPEN_ROOM_PIXELS
     open_room[0] = False
     return open_room.take(pieces) & dimmed
+
+
+def dark_link(solid: Array, dimmed: Array) -> Array:
+    """The `dimmed` pixels that join the two largest `solid` pieces: a body hangs together."""
+    _, pieces, statistics, _ = cv2.connectedComponentsWithStats(solid.view(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    largest = np.argsort(areas)[-2:]
+    if len(largest) < 2 or areas[largest[0]] < LEAST_PIECE_PX:
+        return np.zeros_like(solid)
+    first, second = (
+        cv2.distanceTransform((pieces != piece + 1).view(np.uint8), cv2.DIST_L2, 3)
+        for piece in largest
+    )
+    between = (first + second < (first + second).min() + DETOUR_PX) & ~solid
+    return between & dimmed & ((between & dimmed).sum() > JOINED_SHARE * between.sum())
 
 
 def shaded(picture: Image, room: Image) -> Mask:
