@@ -143,7 +143,7 @@ def _unchanged(lesson: Lesson, backdrop: Backdrop, row: int, other: int, noise: 
 
 
 def _without_holes(mask: Mask) -> Mask:
-    """Where the body matches the room by chance, as it often does in grey, it seems to have holes."""
+    """Where the body matches the room by chance, as often in grey, it seems to have holes."""
     outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for number, outline in enumerate(outlines):
         parent = family[0, number, 3]
