@@ -42,12 +42,12 @@ def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
     except RuntimeError as error:
         raise SelfsenseError(" ".join(str(error).split())) from error
     try:
-        node = node_class()
+        node, executor = node_class(), SingleThreadedExecutor()
         try:
-            executor = SingleThreadedExecutor()
             executor.add_node(node)
             spin_until(executor, stopped)
         finally:
+            executor.shutdown()
             node.destroy_node()
     finally:
         rclpy.try_shutdown()

@@ -32,7 +32,6 @@ VERDICTS = (AGENCY, RECOGNITION)
 FRAME_ID = "camera"
 FRAMES_AHEAD = 3
 PATIENCE_S = 2.0
-ALONE = {"visitors": 0.0, "arm_pushes": 0.0, "robot_pushes": 0.0}
 
 
 class SimulatorSettings(Settings):
@@ -57,8 +56,6 @@ class SimulatorNode(SelfsenseNode):
         super().__init__("simulator", **options)
         self._own = self.settings(SimulatorSettings)
         self.robot = open_scene(self._own.scene, self._own.seed, self.settings(SceneSettings))
-        # A restarted learner gathers for a moment, and each new stage would cost memory for good.
-        self._stages = {self.robot.settings: self.robot.stage}
         self._learning = ""
         self._unanswered: deque[int] = deque(maxlen=FRAMES_AHEAD)
         self._stepped_s = 0.0
@@ -71,25 +68,17 @@ class SimulatorNode(SelfsenseNode):
         return self.robot.time_ns
 
     def reconfigure(self, settings: dict[type[Settings], Settings]) -> None:
-        self._restage(cast(SceneSettings, settings[SceneSettings]))
-        super().reconfigure(settings)
-
-    def _restage(self, wanted: SceneSettings) -> None:
-        alone = wanted.model_copy(update=ALONE)
-        self._stages = {key: each for key, each in self._stages.items() if key in (wanted, alone)}
-        if self._own.alone_to_learn and self._learning not in ("", "ready"):
-            wanted = alone
-        if wanted not in self._stages:
-            self._stages[wanted] = open_scene(self._own.scene, self._own.seed, wanted).stage
+        wanted = cast(SceneSettings, settings[SceneSettings])
         if wanted != self.robot.settings:
-            self.robot.restage(self._stages[wanted], wanted)
+            self.robot.restage(open_scene(self._own.scene, self._own.seed, wanted).stage, wanted)
+        super().reconfigure(settings)
 
     def _on_command(self, message: Any) -> None:
         self.robot.command(messages.to_command(message, self.now_ns()))
 
     def _on_learning(self, message: Any) -> None:
         self._learning = message.data
-        self._restage(self.settings(SceneSettings))
+        self.robot.alone = self._own.alone_to_learn and self._learning not in ("", "ready")
 
     def _on_verdict(self, message: Any) -> None:
         stamp_ns = messages.to_ns(message.header.stamp)

@@ -69,8 +69,8 @@ class BodyStage:
         """Where the ball is at each time, or None. Experiments put their own here."""
         self._facts: dict[str, float] = {}
 
-    def picture(self, pose: Array, time_s: float) -> Image:
-        visit, shove = self._visits.at(time_s), self._shoves.at(time_s)
+    def picture(self, pose: Array, time_s: float, alone: bool = False) -> Image:
+        visit, shove = (None if alone else each.at(time_s) for each in (self._visits, self._shoves))
         self._data.qpos[self._addresses] = pose
         self._shake_camera(time_s, shove)
         self._place_visitor(visit)

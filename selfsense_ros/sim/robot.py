@@ -42,7 +42,7 @@ class Stage(Protocol):
     """The joints that babble in this scene, and how far."""
     home: Array
 
-    def picture(self, pose: Array, time_s: float) -> Image: ...
+    def picture(self, pose: Array, time_s: float, alone: bool = False) -> Image: ...
 
     def truth(self) -> tuple[dict[str, Array], dict[str, float]]:
         """The `Truth.pictures` and `Truth.facts` of the latest picture."""
@@ -51,6 +51,8 @@ class Stage(Protocol):
 class SimulatedRobot:
     def __init__(self, stage: Stage, seed: int, settings: SceneSettings) -> None:
         self._seed = seed
+        self.alone = False
+        """Holds off the visitors and pushes that the settings ask for."""
         self.restage(stage, settings)
         self.joint_names = tuple(stage.limits)
         self._check_joints(settings.joints)
@@ -122,7 +124,7 @@ class SimulatedRobot:
     def _push(self, time_s: float) -> Array:
         """How far a hand holds each joint from its target: one way, then the other."""
         offsets = np.zeros(len(self.pose))
-        if push := self._pushes.at(time_s):
+        if not self.alone and (push := self._pushes.at(time_s)):
             for name, (low, high) in self.ranges.items():
                 reach = (high - low) * push.rng.uniform(0.1, 0.25) * push.rng.choice((-1, 1))
                 offsets[self.joint_names.index(name)] = reach * math.sin(2 * math.pi * push.done)
@@ -147,12 +149,13 @@ class SimulatedRobot:
 
     def _look(self, time_ns: int) -> tuple[Image, Truth | None]:
         time_s = (time_ns - START_NS) / 1e9
-        image = self._camera.capture(self.stage.picture(self._pose_at(time_ns), time_s), time_s)
+        picture = self.stage.picture(self._pose_at(time_ns), time_s, self.alone)
+        image = self._camera.capture(picture, time_s)
         if self.settings.truth == "none":
             return image, None
         pictures, facts = self.stage.truth()
         for name, picture in pictures.items():
             if picture.ndim == 3:
                 pictures[name] = self._camera.expose(picture, time_s)
-        facts["arm_pushed"] = float(self._pushes.at(time_s) is not None)
+        facts["arm_pushed"] = float(not self.alone and self._pushes.at(time_s) is not None)
         return image, Truth(time_ns, pictures, facts)

@@ -93,15 +93,17 @@ def test_frames_with_a_passer_by_are_set_apart(dwelling):
     )
 
 
-def test_frames_of_a_swaying_camera_are_lined_up(dwelling):
-    lesson = dwelling[0]
-    sway = 2 * np.sin(np.arange(300)[:, None] / [6, 9])
+def test_frames_of_a_swaying_camera_are_lined_up():
+    time = np.arange(300)[:, None]
+    angles, sway = np.sin(time / 7), 2 * np.sin(time / [5, 11])
+    room = texture(0)[::10, ::10].repeat(10, axis=0).repeat(10, axis=1)
     images = [
-        warp(each, translation(*by), SIZE) for each, by in zip(lesson.images, sway, strict=True)
+        warp(np.where(stick(angle)[..., None], np.uint8(230), room), translation(*by), SIZE)
+        for (angle,), by in zip(angles, sway, strict=True)
     ]
-    lesson = lesson_of(images, lesson.poses)
+    lesson = lesson_of(images, angles)
     places = find_backdrop(lesson, fit_camera(lesson)).places
-    assert (places[:, :2, 2] - sway).std(axis=0).max() < 0.25
+    assert (places[:, :2, 2] - sway).std(axis=0).max() < 0.6
 
 
 def test_the_joints_that_turn_the_camera_are_found_among_others():

@@ -116,6 +116,7 @@ def test_the_simulator_runs_no_faster_than_its_consumers(tmp_path):
     with LiveGraph(tmp_path, with_parameters(nodes, use_sim_time=True, silence_s=3600)) as live:
         ticks, verdicts = live.collect(Clock, "/clock"), live.collect(Agency, "agency")
         live.wait(lambda: sum("no model" in each.reason for each in verdicts) > 20, "verdicts")
+        live.wait(lambda: ticks, "the clock")
         live.processes["motion_grid"].send_signal(signal.SIGSTOP)
         for _ in range(2):
             live.status.pop("simulator", None)

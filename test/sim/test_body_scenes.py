@@ -95,3 +95,11 @@ def test_an_impossible_ball_is_taken_away_out_of_sight(name):
         pictures = last_seen[event].pictures
         hidden = np.count_nonzero(pictures["body"] & pictures["ball"])
         assert (hidden > 0.7 * np.count_nonzero(pictures["ball"])) == event.impossible
+
+
+def test_a_robot_left_alone_meets_no_visitor_and_no_push_until_that_ends():
+    busy = SceneSettings(width=64, height=48, visitors=1, arm_pushes=1, robot_pushes=1, truth="all")
+    robot, causes = open_scene("arm3", 0, busy), ("visiting", "arm_pushed", "robot_pushed")
+    for robot.alone in (True, False):
+        facts = [robot.advance()[-1].facts for _ in range(60)]
+        assert [any(each[cause] for each in facts) for cause in causes] == [not robot.alone] * 3

@@ -17,7 +17,7 @@ class Dial:
         self.ranges = {"a": (-0.5, 0.5)}
         self.home = np.zeros(2)
 
-    def picture(self, pose, time_s):
+    def picture(self, pose, time_s, alone):
         self.shown = pose[0]
         return np.full((32, 32, 3), 100, np.uint8)
 

@@ -86,7 +86,7 @@ class FaceStage:
         self._mark = (y * rng.choice((-1, 1)), z, rng.choice(MARK_COLOURS))
         self._drawn: tuple[tuple[object, ...], Image] | None = None
 
-    def picture(self, pose: Array, time_s: float) -> Image:
+    def picture(self, pose: Array, time_s: float, alone: bool = False) -> Image:
         """`pose` is that of the head in view."""
         turn = round(self.own_turn, 3) * self._on_head
         key = (self.sight, self.marked, turn, *np.round(pose * 250))
