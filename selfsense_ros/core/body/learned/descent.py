@@ -28,19 +28,10 @@ def descend(
         done = (step + 0.5) / steps
         loss(step).backward()
         nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        gradients = [cast(Tensor, each.grad) for each in weights]
+        share = min(done / 0.1, 1, (1 - done) / 0.7)
         with torch.no_grad():
-            adamw(
-                *(
-                    weights,
-                    [cast(Tensor, each.grad) for each in weights],
-                    means,
-                    squares,
-                    [],
-                    counts,
-                ),
-                lr=rate * min(done / 0.1, 1, (1 - done) / 0.7),
-                **ADAM,
-            )
+            adamw(weights, gradients, means, squares, [], counts, lr=rate * share, **ADAM)
         for each in weights:
             each.grad = None
         if step % 20 == 0:
