@@ -74,7 +74,7 @@ class Parallax:
 
         found = np.dstack([mismatch(each) for each in NEARNESSES])
         nodes = self.to_panorama(now.place, now.turn, size)[1:-1, 1:-1]
-        places = np.rint((nodes + 0.5) / MESH - 0.5).astype(int)
+        places = np.rint(_in_cells(nodes)).astype(int)
         seen = (places >= 0).all(axis=2) & (places < self._nearness.shape[::-1]).all(axis=2)
         seen &= cv2.resize(clear, cells, interpolation=cv2.INTER_AREA) > 127
         columns, lines = places[seen].T
@@ -85,6 +85,9 @@ class Parallax:
         self._nearness = grow(weights @ NEARNESSES / weights.sum(axis=2), 1)
 
     def _slip(self, places: Array, turn: Array) -> Array:
-        cells = (places + 0.5) / MESH - 0.5
-        nearness = cv2.remap(self._nearness, cells, None, cv2.INTER_LINEAR)
+        nearness = cv2.remap(self._nearness, _in_cells(places), None, cv2.INTER_LINEAR)
         return cv2.merge([nearness * float(each) for each in turn])
+
+
+def _in_cells(places: Array) -> Array:
+    return (places + 0.5) / MESH - 0.5

@@ -10,6 +10,8 @@ from selfsense_ros.core.body.learned.pixels import above, brighten, exposure_gai
 from selfsense_ros.core.body.working_size import DETAIL
 
 NEVER = -1e9
+OLDEST_S = -NEVER / 1000
+"""A greater age means never."""
 GAIN_DRIFT = 1.35
 """Past this change of exposure the panorama is rescaled, before it loses levels."""
 OLD_S, MENDING = 3.0, 0.05
@@ -75,7 +77,7 @@ class SceneMemory:
 
     def mend_exposure(self, recalled: Image, picture: Image, where: Mask, age_s: Array) -> None:
         """Changes of exposure add up with their errors, which show on what was seen long ago."""
-        old = where & cv2.inRange(age_s, OLD_S, -NEVER / 1000)
+        old = where & cv2.inRange(age_s, OLD_S, OLDEST_S)
         if cv2.countNonZero(old) > old.size / 50:
             self._gain *= exposure_gain(recalled, picture, old) ** MENDING
 
@@ -85,4 +87,4 @@ def _in_detail(window: tuple[slice, ...]) -> tuple[slice, ...]:
 
 
 def never_seen(age_s: Array) -> Mask:
-    return cv2.compare(age_s, -NEVER / 1000, cv2.CMP_GT)
+    return cv2.compare(age_s, OLDEST_S, cv2.CMP_GT)

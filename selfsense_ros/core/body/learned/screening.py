@@ -105,6 +105,6 @@ def _typical(steps: Array) -> float:
 
 
 def _middle(values: Array) -> Array:
-    """The median along the first axis, at a fifth of NumPy's cost for so few."""
+    """The median along the first axis, without NumPy's overhead, which dominates for so few."""
     ordered = np.sort(values, axis=0)
     return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2

@@ -89,8 +89,10 @@ def dark_link(solid: Array, dimmed: Array) -> Array:
         cv2.distanceTransform((pieces != piece + 1).view(np.uint8), cv2.DIST_L2, 3)
         for piece in largest
     )
-    between = (first + second < (first + second).min() + DETOUR_PX) & ~solid
-    return between & dimmed & ((between & dimmed).sum() > JOINED_SHARE * between.sum())
+    way_px = first + second
+    between = (way_px < way_px.min() + DETOUR_PX) & ~solid
+    link = between & dimmed
+    return link if link.sum() > JOINED_SHARE * between.sum() else np.zeros_like(solid)
 
 
 def shaded(picture: Image, room: Image) -> Mask:

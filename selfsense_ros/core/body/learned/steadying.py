@@ -105,6 +105,7 @@ class Steadier:
             self._key.move(undone)
             back = undone if back is None else back @ undone
             self._jolt += complex(*drift(shift, size).mean(axis=0))
+        # A view that has settled is the very array of the joints' turn, and has nothing to fade.
         if back is not None or self._view is not self._turned:
             self._follow(back, turned, size, interval_s)
         before, carry = brighten(before, gain), None
