@@ -21,7 +21,7 @@ class Arm(LiveGraph):
     def __init__(self, folder, **parameters):
         super().__init__(folder, [BABBLER.having(joints=JOINTS, **PATIENT, **parameters)])
         self.pose, self.obstacle, self.reports = {"elbow": -0.9}, np.inf, True
-        self.commands, self.is_still = [], True
+        self.commands = []
         self.states = self.collect(String, "babbling", latched=True)
         self._follower = Follower()
         self._joints = self.publisher(JointState, "joint_states", readers=1)
@@ -45,17 +45,15 @@ class Arm(LiveGraph):
     def _follow(self, message):
         self.commands.append(to_command(message, self.now_ns()))
         self._follower.follow(self.commands[-1], self.pose)
-        self.is_still = False
 
     def _step(self):
         targets = self._follower.take(self.now_ns())
-        self.is_still = not targets
         self.pose["elbow"] = min((self.pose | targets)["elbow"], self.obstacle)
         if self.reports:
             self._joints.publish(JointState(name=["elbow"], position=[self.pose["elbow"]]))
 
 
-def test_it_waits_ramps_and_holds_on_stop_on_silence_and_on_a_collision(tmp_path):
+def test_it_waits_ramps_and_holds_on_stop_and_on_silence(tmp_path):
     with Arm(tmp_path) as arm:
         arm.wait(lambda: arm.facts("babbler").get("state") == "stopped")
         assert arm.commands == []
@@ -71,8 +69,13 @@ def test_it_waits_ramps_and_holds_on_stop_on_silence_and_on_a_collision(tmp_path
         assert "elbow" in arm.call("babbler/start").message
 
         arm.reports = True
-        arm.wait(lambda: arm.is_still)
-        arm.pose["elbow"], arm.obstacle = -0.9, -0.5
+        arm.babble()
+        arm.wait_for("babbling")
+
+
+def test_it_holds_where_an_obstacle_stops_it(tmp_path):
+    with Arm(tmp_path) as arm:
+        arm.obstacle = -0.5
         arm.babble()
         arm.wait_for("blocked")
         arm.wait_for_braking()
