@@ -87,6 +87,16 @@ def test_two_balls_that_cross_behind_the_body_keep_their_identities():
     assert not watcher.surprises
 
 
+def test_a_ball_first_seen_with_its_ghost_is_still_drawn_behind_the_body():
+    watcher, ghost, identities = Watcher(), (200, 200, 200), set()
+    for x in range(20, 86, 2):
+        tracks = watcher.see(*[(x - 6, 60, ghost), (x, 66, ghost)] * (x < 26), (x, 60, RED))
+        identities |= {track.identity for track in tracks}
+    assert identities == {1}
+    assert tracks[0].radius == pytest.approx(11, abs=1)
+    assert np.abs(watcher.enhanced[120, 168].astype(int) - RED).max() < 30
+
+
 def test_a_ball_that_does_not_come_out_is_a_surprise_once():
     watcher = Watcher()
     for x in range(30, 160, 2):

@@ -11,6 +11,7 @@ from selfsense_ros.core.body.objects.view import COMPACT, Blob, View, Window, co
 
 CENTROID_NOISE = 0.3
 SAME_COLOUR = 60.0
+ALIKE_LEVELS = np.array([[15], [6], [6]])
 SIGHTINGS_TO_CONFIRM, TRAVEL_TO_CONFIRM = 3, 2.0
 RESTING_SPEED, RESTING_AFTER_S = 2.0, 0.3
 BRAKING_SPEED = 15.0
@@ -79,21 +80,24 @@ class Followed:
 
     def distance(self, blob: Blob) -> float:
         """Below 1 if `blob` could be all of this object."""
-        if self.look.whole and not (blob.whole and 0.5 < blob.area / self._usual_area < 2):
-            return math.inf
-        if self.look.whole and not self.resembles(blob.colour):
+        apart = abs(blob.centre - self.motion.position)
+        # A first look may have had a shadow or a ghost attached, and so would never fit again.
+        in_its_place = self._steadiness < STEADY and apart < self.look.radius
+        fits = 0.5 < blob.area / self._usual_area < 2 and self.resembles(blob.colour)
+        if self.look.whole and not (blob.whole and (fits or in_its_place)):
             return math.inf
         # Something that stalled behind the body comes out late, far from where it was expected.
         slack = 30 if self.went_behind or self.missed_s else 2
         reach = max(self.look.radius, blob.radius) + 3 * self.motion.uncertainty + slack
-        return abs(blob.centre - self.motion.position) / reach
+        return apart / reach
 
     def see(self, blob: Blob, seconds: float) -> None:
         change = abs(blob.area / self._usual_area - 1)
         steady = (
             blob.whole and change < 0.15 and blob.area > COMPACT * (max(blob.mask.shape) - 2) ** 2
         )
-        self._steadiness += 0.25 * (steady - self._steadiness)
+        if steady or not blob.contact:  # The body's fringe may have clipped it.
+            self._steadiness += 0.25 * (steady - self._steadiness)
         astray = abs(blob.centre - self.motion.position) > blob.radius + 3 * self.motion.uncertainty
         if blob.whole and (not self.look.whole or astray):
             self.motion = Motion(blob.centre, CENTROID_NOISE)
@@ -208,6 +212,10 @@ class Followed:
         return cv2.threshold(paste(self.look.mask, top_left, shape), 127, 255, cv2.THRESH_BINARY)[1]
 
     def _alike(self, image: Image) -> Mask:
-        mean, deviation = cv2.meanStdDev(self.look.colours, mask=self.look.mask)
-        spread = 1.5 * deviation + 15
-        return cv2.inRange(image, mean - spread, mean + spread)
+        """Hue is judged apart from brightness, or a shaded ball would be as like a grey wall."""
+        look, seen = (
+            cv2.cvtColor(each, cv2.COLOR_BGR2YCrCb) for each in (self.look.colours, image)
+        )
+        mean, deviation = cv2.meanStdDev(look, mask=self.look.mask)
+        spread = 1.5 * deviation + ALIKE_LEVELS
+        return cv2.inRange(seen, mean - spread, mean + spread)

@@ -32,12 +32,17 @@ class Blob:
     centre: complex
     area: float
     colour: tuple[float, ...]
-    touches_body: bool
+    contact: float
+    """The mean of the body's cover over it and its rim."""
     touches_edge: bool
 
     @property
     def radius(self) -> float:
         return math.sqrt(self.area / math.pi)
+
+    @property
+    def touches_body(self) -> bool:
+        return self.contact > GRAZE
 
     @property
     def whole(self) -> bool:
@@ -92,7 +97,7 @@ class View:
             centre + corner(window),
             area,
             tuple(cv2.mean(colours, mask)[:3]),
-            touches_body=cv2.mean(self.cover[window], cv2.dilate(mask, TOUCH))[0] > GRAZE,
+            contact=cv2.mean(self.cover[window], cv2.dilate(mask, TOUCH))[0],
             touches_edge=mask.shape != (height + 2, width + 2),
         )
 
