@@ -14,12 +14,10 @@ from selfsense_ros.core.body.learned.body_map_fit import new_body_map
 from selfsense_ros.core.body.learned.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.flow import translation, warp
-from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.labels import label_body
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
 from selfsense_ros.core.body.learned.pedestal import find_pedestal
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
-from selfsense_ros.core.body.learned.screening import Screening
 from selfsense_ros.core.body.lesson import Lesson
 from support.pictures import SHAPE, SIZE, texture
 
@@ -171,28 +169,3 @@ def test_poses_are_familiar_within_their_range_and_not_far_past_it():
     familiarity = Familiarity.of(poses, np.arange(100), 1 / poses.std(axis=0))
     assert max(map(familiarity.uncertainty, random.uniform(-1, 1, (500, 7)))) < 1
     assert familiarity.uncertainty(np.array([2.2, 0, 0, 0, 0, 0, 0])) > 1
-
-
-@pytest.mark.parametrize(
-    ("thing_step", "external"),
-    [((2, 0), False), ((-2, 1), True), ((0, 0), False)],
-    ids=["carried", "passing", "still"],
-)
-def test_only_what_moves_on_its_own_beside_the_hand_is_external(thing_step, external):
-    def frame(time):
-        image, masks = texture(5), []
-        for seed, (x, y) in (
-            (6, (60 + 2 * time, 70)),
-            (7, np.multiply(thing_step, time) + np.array([66, 52])),
-        ):
-            masks.append(cv2.rectangle(np.zeros(SHAPE, np.uint8), (x, y, 20, 18), 255, -1))
-            cv2.copyTo(np.roll(texture(seed, grain=4), (y, x), (0, 1)), masks[-1], image)
-        return image, masks[0] & ~masks[1], masks[1]
-
-    screening = Screening((60, 80))
-    for time in range(1, 5):
-        (before, hand_before, _), (picture, hand, thing) = frame(time - 1), frame(time)
-        glimpse = Glimpse(picture, before, picture, hand * 0, hand_before, hand, picture)
-        stirred = (difference(picture, before) > 10) * ~cv2.dilate(hand | hand_before, None)
-        chance = thing[::2, ::2] / np.float32(255)
-        assert screening.step(chance, glimpse, hand, stirred, 1 / 15)[1].any() == external

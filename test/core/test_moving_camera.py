@@ -76,3 +76,13 @@ def test_a_hidden_ball_slips_against_the_wall_as_it_did_in_view(nearness):
     memory.look(translation(-30.5, 0), np.array([-30.5, 0]), 1.0, 1 / 15)
     ball = cv2.inRange(memory.recall()[0], (0, 0, 220), (40, 40, 255))
     assert np.nonzero(ball)[1].mean() == pytest.approx(160 + 61 * (1 + nearness), abs=3)
+
+
+@pytest.mark.parametrize("turn", [0, 10.5])
+def test_what_was_never_seen_is_guessed_from_around_it_and_darkens_nothing(turn):
+    memory, wall = SceneMemory(SIZE, REACH), np.full((240, 320, 3), 180, np.uint8)
+    memory.look(translation(turn, 0), np.array([turn, 0]), 1.0, 0.0)
+    remember(memory, wall, cv2.circle(EVERYWHERE.copy(), (80, 60), 25, 0, -1))
+    scene, age_s = memory.recall()
+    assert never_seen(age_s)[50:70, 70:90].all()
+    assert difference(scene, wall).max() < 12

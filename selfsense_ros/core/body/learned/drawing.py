@@ -11,8 +11,6 @@ from selfsense_ros.core.body.learned.pixels import above, grow
 from selfsense_ros.core.body.learned.watcher import Sight
 from selfsense_ros.core.body.working_size import DETAIL
 
-INPAINT_COARSENESS = 8
-
 
 def enlarged_mask(chance: Array, size: tuple[int, int]) -> Mask:
     """Where a uint8 chance is over a half, with a smooth outline. Only its box is resampled."""
@@ -30,25 +28,12 @@ def hidden(sight: Sight) -> Mask:
 def enhanced(sight: Sight, image: Image) -> Image:
     result, cover = image.copy(), hidden(sight)
     if box := _Box.round(cover, image.shape[1::-1]):
-        scene, holes = sight.scene[box.small(DETAIL)], cover & sight.glimpse.unseen
-        if cv2.countNonZero(holes):
-            size = scene.shape[1::-1]
-            guess = cv2.resize(_inpainted(sight.glimpse.memory, holes)[box.small(1)], size)
-            scene = cv2.copyTo(guess, cv2.resize(holes[box.small(1)], size), scene.copy())
         cv2.copyTo(
-            cv2.resize(scene, box.size),
+            cv2.resize(sight.scene[box.small(DETAIL)], box.size),
             above(cv2.resize(cover[box.small(1)], box.size), 127),
             result[box.large],
         )
     return result
-
-
-def _inpainted(picture: Image, holes: Mask) -> Image:
-    """A smooth guess at `holes`. At full detail, inpainting would take longer than all the rest."""
-    size = holes.shape[::-1]
-    coarse = size[0] // INPAINT_COARSENESS, size[1] // INPAINT_COARSENESS
-    unknown = cv2.resize(grow(holes, 2), coarse)
-    return cv2.resize(cv2.inpaint(cv2.resize(picture, coarse), unknown, 1, cv2.INPAINT_TELEA), size)
 
 
 def ages(sight: Sight, size: tuple[int, int]) -> Array:

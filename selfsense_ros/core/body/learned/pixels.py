@@ -24,6 +24,11 @@ def grow(mask: Array, pixels: int) -> Array:
     return cv2.dilate(mask, kernel) if pixels > 0 else cv2.erode(mask, kernel)
 
 
+def doubled(mask: Mask) -> Mask:
+    """Each pixel as four. Two equal bytes in a word cost a fifth of what resizing does."""
+    return (mask.astype(np.uint16) * 257).view(np.uint8).repeat(2, axis=0)
+
+
 @cache
 def _square(radius: int) -> Array:
     return np.ones((2 * radius + 1,) * 2, np.uint8)

@@ -6,7 +6,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import MESH, bend, mere_crop, outline, translation
 from selfsense_ros.core.body.learned.parallax import Parallax
-from selfsense_ros.core.body.learned.pixels import above, brighten, exposure_gain
+from selfsense_ros.core.body.learned.pixels import brighten, doubled, exposure_gain, grow
 from selfsense_ros.core.body.working_size import DETAIL
 
 NEVER = -1e9
@@ -15,6 +15,8 @@ OLDEST_S = -NEVER / 1000
 GAIN_DRIFT = 1.35
 """Past this change of exposure the panorama is rescaled, before it loses levels."""
 OLD_S, MENDING = 3.0, 0.05
+GUESS_S, GUESS_COARSENESS = 0.5, 8
+"""What was never seen is guessed this often, and this roughly: inpainting is slow."""
 
 
 class SceneMemory:
@@ -30,7 +32,7 @@ class SceneMemory:
         self._crop: tuple[slice, slice] | None = None
         """Where the frame lies in the panorama, if it needs no resampling."""
         self._gain = 1.0
-        self._now_s = 0.0
+        self._now_s = self._guess_in_s = 0.0
 
     def look(self, view: Array, turn: Array, gain: float, interval_s: float) -> None:
         """Move on to a frame: its homography to the reference view, how far the joints have
@@ -39,6 +41,7 @@ class SceneMemory:
         self._crop = mere_crop(self._place, self._size, self._seen_s.shape)
         self._gain *= gain
         self._now_s += interval_s
+        self._guess_in_s -= interval_s
         if not 1 / GAIN_DRIFT < self._gain < GAIN_DRIFT:
             self._colours, self._gain = brighten(self._colours, self._gain), 1.0
         if self._now_s > 1000:
@@ -69,17 +72,25 @@ class SceneMemory:
             width, height = stop - start
             mesh = self._parallax.to_frame(self._place, self._turn, start, (width, height))
             where, detailed = bend(where, mesh, 1, 0), bend(detailed, mesh, DETAIL)
-        np.copyto(self._seen_s[window], self._now_s, where=where > 0)
-        where = cv2.resize(where, detailed.shape[1::-1])
-        # Resampling reads a little past what is known, and would find black there.
-        where = above(where, 127 if self._crop else 30)
-        cv2.copyTo(detailed, where, self._colours[_in_detail(window)])
+        cv2.copyTo(np.full(where.shape, self._now_s, np.float32), where, self._seen_s[window])
+        cv2.copyTo(detailed, doubled(where), self._colours[_in_detail(window)])
+        if self._guess_in_s <= 0:
+            self._guess_in_s = GUESS_S
+            self._guess_unseen()
 
     def mend_exposure(self, recalled: Image, picture: Image, where: Mask, age_s: Array) -> None:
         """Changes of exposure add up with their errors, which show on what was seen long ago."""
         old = where & cv2.inRange(age_s, OLD_S, OLDEST_S)
         if cv2.countNonZero(old) > old.size / 50:
             self._gain *= exposure_gain(recalled, picture, old) ** MENDING
+
+    def _guess_unseen(self) -> None:
+        unseen = never_seen(-self._seen_s)
+        coarse = tuple(side // GUESS_COARSENESS for side in unseen.shape[::-1])
+        unknown = cv2.resize(grow(unseen, 2), coarse)
+        guess = cv2.inpaint(cv2.resize(self._colours, coarse), unknown, 1, cv2.INPAINT_TELEA)
+        guess = cv2.resize(guess, self._colours.shape[1::-1])
+        cv2.copyTo(guess, doubled(unseen), self._colours)
 
 
 def _in_detail(window: tuple[slice, ...]) -> tuple[slice, ...]:

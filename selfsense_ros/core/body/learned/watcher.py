@@ -7,6 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.contrast import Contrast
+from selfsense_ros.core.body.learned.fleeting import Fleeting
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.outlining import COVERED, outline_body
 from selfsense_ros.core.body.learned.pixels import above, grow
@@ -19,9 +20,6 @@ from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import shrink, working_pictures
 
 SHAKEN_PX = 2.5
-LINGER_S = 0.2
-STIR_REACH, STIRRED_SHARE = 11, 0.06
-"""Less of a stir may be the flicker of compression on a thing that has come to rest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +50,8 @@ class Watcher:
         self._memory = SceneMemory(self._size, model.reach)
         self._last: Sight | None = None
         self._nothing = np.zeros(self._size[::-1], np.uint8)
-        self._lingering = np.zeros(self._nothing[::2, ::2].shape, np.float32)
-        self._screening = Screening(self._lingering.shape)
+        self._fleeting = Fleeting(self._size)
+        self._screening = Screening()
 
     def step(self, image: Image, expected: Expectation, interval_s: float, follows: bool) -> Sight:
         """`follows` is False for a frame that has no previous one to be compared with."""
@@ -91,25 +89,14 @@ class Watcher:
         likely = above(glimpse.expected, 230) | (above(glimpse.expected, 70) & unseen)
         if steadied.jolt_px > SHAKEN_PX:  # The body may then be off its map, and would be missed.
             likely = grow(above(glimpse.expected, 127), round(2 * steadied.jolt_px))
-        lasting = ~(covered | shade | likely | self._passing(moving, stirred, foreign, interval_s))
+        fleeting = self._fleeting.step(covered, foreign, moving, stirred, interval_s)
+        lasting = ~(covered | shade | likely | fleeting)
         self._memory.store(detailed, picture, lasting)
         if steadied.carry is not None:
             self._memory.mend_exposure(glimpse.memory, picture, lasting, age_s)
+        if last is None:  # Only now is there a guess at what the body hides.
+            scene, _ = self._memory.recall()
         self._last = Sight(
             glimpse, steadied, body_chance, body, external, foreign, bare, scene, age_s
         )
         return self._last
-
-    def _passing(self, moving: Array, stirred: Mask, foreign: Mask, interval_s: float) -> Mask:
-        """The whole of each thing that has just been seen to move: it is not part of the scene."""
-        self._lingering -= interval_s
-        if (seen := moving > 0.5).any():
-            astir = cv2.blur(stirred, (STIR_REACH,) * 2)[::2, ::2] > 255 * STIRRED_SHARE
-            self._lingering[seen & astir] = LINGER_S
-        if cv2.minMaxLoc(self._lingering)[1] <= 0:
-            return self._nothing
-        count, pieces = cv2.connectedComponents(grow(foreign, 1))
-        passing = np.zeros(count, np.uint8)
-        passing[pieces[::2, ::2][self._lingering > 0]] = 255
-        passing[0] = 0
-        return passing.take(pieces)
