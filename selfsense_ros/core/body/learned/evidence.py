@@ -14,7 +14,8 @@ from selfsense_ros.core.body.learned.watcher import Sight
 NEAR_BODY_WEIGHT = 0.35
 """The refiner's mistakes lie along the body, so what it finds there counts for less."""
 MISFIT_S = 0.5
-SMALL_BODY_PX = 150
+SMALL_BODY_PX, SMALL_BODY_SHARE, USUAL_S = 150, 0.15, 10.0
+"""A body this small, or this share of its usual size, is all outline and fits badly anyway."""
 STRAY_MOTION = 1.5
 """Motion on the body, in cells, that may go unexpected."""
 UNEXPECTED_RATIO = 5.0
@@ -35,6 +36,7 @@ class Clues:
 class Weigher:
     def __init__(self) -> None:
         self._misfit = 0.0
+        self._usual_area = 0.0
         self._seen = 0.0
         self._expected = 0.0
 
@@ -43,7 +45,9 @@ class Weigher:
         hoped = above(sight.glimpse.expected, 127)
         absent = ~sight.body | sight.bare
         wrong = cv2.countNonZero(hoped & absent | sight.body & ~hoped)
-        misfit = wrong / (cv2.countNonZero(hoped | sight.body) + SMALL_BODY_PX)
+        area = cv2.countNonZero(hoped | sight.body)
+        self._usual_area = smooth(self._usual_area, area, interval_s, USUAL_S)
+        misfit = wrong / (area + max(SMALL_BODY_PX, SMALL_BODY_SHARE * self._usual_area))
         self._misfit = smooth(self._misfit, misfit, interval_s, MISFIT_S)
         on_body = cv2.resize(sight.body, seen.shape[::-1], interpolation=cv2.INTER_AREA) > 60
         self._seen = smooth(self._seen, float(seen[on_body].sum()), interval_s, MISFIT_S / 2)

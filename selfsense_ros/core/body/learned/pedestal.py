@@ -17,7 +17,7 @@ SAMPLES = 150
 ROOTED = 0.6
 """The share of its frames in which a pixel of the root is covered, at least."""
 LEAST_ROOT_PX = 2.5
-SPACE = np.array([(0, 1), (0.9, 1), (1.3, 2.2), (5.5, 2.2)])
+SPACE = np.array([(0, 0.7), (0.7, 0.85), (1.8, 2.5), (5.5, 2.5)])
 SPACE = np.concatenate([SPACE, SPACE[::-1] * (1, -1)])
 """Where a pedestal may lie: along the arm and across it, in radii of the root."""
 SURROUNDINGS_PX = 5

@@ -20,9 +20,9 @@ from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.watcher import Watcher
 
 SMOOTHING_S = 0.14
-FALSE_ALARMS = 0.1
+FALSE_ALARMS = 0.05
 MARGIN = 0.22
-"""Too few frames are held aside to show rare alarms. So the threshold starts where a tenth of
+"""Too few frames are held aside to show rare alarms. So the threshold starts where one in 20 of
 them would be alarms, and goes this share of the way on to the intruders' median."""
 LEAST_THRESHOLD = 1.0
 """About 7 working pixels. A flawless lesson does not make later noise and sway any smaller."""
