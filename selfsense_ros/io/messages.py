@@ -40,7 +40,8 @@ def live_message(type_name: str, /, **values: Any) -> Any:
     """An rclpy message. rclpy checks every element of a sequence unless it is an `array.array`."""
     for name, value in values.items():
         if isinstance(value, np.ndarray):
-            values[name] = array.array(value.dtype.char, value.tobytes())
+            values[name] = array.array(value.dtype.char)
+            values[name].frombytes(np.ascontiguousarray(value).view(np.uint8).data)
     return _live_class(type_name)(**values)
 
 

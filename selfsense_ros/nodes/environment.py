@@ -20,6 +20,7 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 LOCAL_PROFILE = "DEFAULT_FASTRTPS_PROFILES.xml"
 SHARED_MEMORY = Path("/dev/shm")
 CLAIMED_WITHIN_S = 1.0
+LARGE_BLOCK_BYTES = 16 << 20
 
 
 def require_ros() -> None:
@@ -34,6 +35,12 @@ def limit_threads() -> None:
     """One thread for BLAS, torch and OpenCV, or as many as OMP_NUM_THREADS says."""
     for name in THREAD_VARIABLES:
         os.environ.setdefault(name, os.environ.get("OMP_NUM_THREADS", "1"))
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands a freed frame back to the kernel, and faults the next one in page by page,
+    until it has seen a larger block freed: see M_MMAP_THRESHOLD in mallopt(3)."""
+    bytes(LARGE_BLOCK_BYTES)
 
 
 def dds_environment(profile: str) -> dict[str, str]:

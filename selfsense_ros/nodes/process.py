@@ -7,7 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.nodes.environment import configure_dds, limit_threads, remove_dead_segments
+from selfsense_ros.nodes.environment import (
+    configure_dds,
+    limit_threads,
+    remove_dead_segments,
+    reuse_freed_memory,
+)
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -19,6 +24,7 @@ def main(module: str) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, frame: signals.append(number))
     limit_threads()
+    reuse_freed_memory()
     try:
         _run(importlib.import_module(module).NODE, lambda: bool(signals))
     except (SelfsenseError, OSError) as error:

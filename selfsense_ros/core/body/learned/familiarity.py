@@ -1,6 +1,8 @@
 """How far a pose is from those that were learned."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,7 +52,12 @@ class Familiarity:
     def uncertainty(self, pose: Array) -> float:
         """Above 1, the pose is too far to judge."""
         standard = (pose * self.scale).astype(np.float32)
-        offsets = self.poses - standard
-        nearest = np.sqrt(np.einsum("nj,nj->n", offsets, offsets).min())
+        nearest = math.dist(
+            standard, self.poses[(self.poses @ standard - self._halved_squares).argmax()]
+        )
         outside = np.maximum(self.low - standard, standard - self.high) / self.slack
         return float(max(nearest / self.allowance[0], outside.max()))
+
+    @cached_property
+    def _halved_squares(self) -> Array:
+        return np.square(self.poses).sum(axis=1) / 2

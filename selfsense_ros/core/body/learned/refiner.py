@@ -7,6 +7,7 @@ torch, and run on a few tiles of each frame, in NumPy. `log_odds` is the wiring 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
@@ -79,7 +80,10 @@ class Refiner:
             flat = outputs[:count].reshape(count, -1)
             np.dot(inputs.reshape(-1, len(matrix)), matrix, flat.reshape(-1, matrix.shape[1]))
             flat += bias[: flat.shape[1]]
-            return outputs[:count] if name == "write" else np.maximum(outputs, 0, out=outputs)
+            if name == "write":
+                return outputs[:count]
+            cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, flat)
+            return outputs
 
         odds = log_odds(in_blocks(features).astype(np.float32), apply, _doubled)
         found = 0.5 + 0.5 * np.tanh(odds / 2)
