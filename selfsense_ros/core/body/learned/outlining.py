@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Mask
+from selfsense_ros.core.body.ghosts import is_ghost
 from selfsense_ros.core.body.learned.glimpse import Glimpse
 from selfsense_ros.core.body.learned.pixels import above, grow
 from selfsense_ros.core.body.learned.refiner import Refiner
@@ -18,6 +19,7 @@ MARGIN_PX = 2
 """The refiner sees at least this far round what it has to judge."""
 REACH_PX = 14
 """Farther than this from where it is hoped for, what looks like the body is not."""
+LEAST_GHOST_PX = 12
 UNSEEN_REACH_PX = 2
 """With no memory to compare with, a mistake would keep that place unseen, and so would last."""
 
@@ -37,8 +39,23 @@ def outline_body(refiner: Refiner, glimpse: Glimpse, stirred: Mask) -> tuple[Arr
         tiles.paste(255 * of_body + 0.5, body)
         tiles.paste(of_external, external)
     body &= grow(hoped, REACH_PX) & ~glimpse.unseen | grow(hoped, UNSEEN_REACH_PX)
+    _erase_ghosts(body, glimpse, hoped)
     _erase_lookalikes(body, glimpse.expected)
     return body, external
+
+
+def _erase_ghosts(chance: Array, glimpse: Glimpse, hoped: Mask) -> None:
+    """The place of a thing that has gone differs from the memory, as the body would. Taken for
+    the body, it would never be remembered anew."""
+    expected = grow(hoped, 1)
+    excess = above(chance, COVERED) & ~expected
+    for outline in cv2.findContours(excess, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if cv2.contourArea(outline) >= LEAST_GHOST_PX:
+            left, top, width, height = cv2.boundingRect(outline)
+            box = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
+            shape = cv2.drawContours(np.zeros_like(excess), [outline], 0, (255,), -1)[box]
+            if is_ghost(shape, expected[box], glimpse.memory[box], glimpse.picture[box]):
+                chance[box] &= ~grow(shape, 1)
 
 
 def _erase_lookalikes(chance: Array, expected: Array) -> None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.ghosts import is_ghost
 from selfsense_ros.core.body.objects.view import (
     COMPACT,
     FRINGE,
@@ -24,7 +25,6 @@ SAME_PLACE = 5
 CHANGE_LEVELS = 30.0
 PATIENCE_S = 2.5
 MOST_SUSPICIONS = 4
-EDGE_RATIO, EDGE_SHARE = 1.4, 0.7
 SLIP = 4
 HIDING_S = 0.3
 """A briefer cover may be a slip of the body's mask."""
@@ -140,18 +140,11 @@ def _examine(view: View, suspicion: Suspicion) -> tuple[bool, Absence | None]:
         return not covered_share, None
     if np.mean(suspicion.unsettled[shape > 0] > 0) > 0.6:
         return True, None
-    if not _outline_is_remembered(shape, cover, remembered, seen):
+    if not is_ghost(shape, cover, remembered, seen):
         return not covered_share, None
     if area < COMPACT * max(cv2.boundingRect(shape)[2:]) ** 2 or _slipped(shape, remembered, seen):
         return not covered_share, None
     return True, Absence(centre + corner(window), area, tuple(cv2.mean(remembered, shape)[:3]))
-
-
-def _outline_is_remembered(shape: Mask, cover: Mask, remembered: Image, seen: Image) -> bool:
-    """A thing that left has its edges in the memory; one that came has them in the frame."""
-    outline = cv2.subtract(_edges(shape), cv2.dilate(cover, TOUCH))
-    was, now = (_edges(image)[outline > 0].sum(axis=1) for image in (remembered, seen))
-    return was.sum() > EDGE_RATIO * now.sum() and np.mean(was > now) > EDGE_SHARE
 
 
 def _slipped(shape: Mask, remembered: Image, seen: Image) -> bool:
@@ -159,7 +152,3 @@ def _slipped(shape: Mask, remembered: Image, seen: Image) -> bool:
     around = cv2.copyMakeBorder(seen, *[SLIP] * 4, cv2.BORDER_REPLICATE)
     errors = cv2.matchTemplate(around, remembered, cv2.TM_SQDIFF, mask=shape)
     return errors.min() < 0.3 * errors[SLIP, SLIP]
-
-
-def _edges(image: Array) -> Array:
-    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, TOUCH)
