@@ -17,7 +17,7 @@ def box(left, width):
 def test_an_edge_that_the_mask_misses_is_left_out_while_the_body_moves():
     fleeting = Fleeting(SIZE)
     for left in range(20, 60):
-        edge = box(left + 20, 2)
+        edge = box(left + 20, 1)
         assert (fleeting.step(box(left, 20), edge, NO_MOTION, edge, 1 / 15) == edge).all()
 
 

@@ -11,7 +11,7 @@ from selfsense_ros.core.body.learned.pixels import above, grow
 LINGER_S = 0.2
 STIR_REACH, STIRRED_SHARE = 11, 0.06
 """Less of a stir may be the flicker of compression on a thing that has come to rest."""
-FRINGE_PX, FRINGE_S = 2, 0.6
+FRINGE_PX, FRINGE_S = 1, 0.6
 """A change this near the body must last this long: it may be an edge that the mask missed."""
 
 
