@@ -10,6 +10,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.environment import (
     configure_dds,
     limit_threads,
+    own_data_port,
     remove_dead_segments,
     reuse_freed_memory,
 )
@@ -41,14 +42,15 @@ def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
 
     from selfsense_ros.nodes.spinning import spin_until
 
-    configure_dds(any(topic.is_image for topic in node_class.gives))
+    profile = configure_dds(any(topic.is_image for topic in node_class.gives))
     remove_dead_segments()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise SelfsenseError(" ".join(str(error).split())) from error
     try:
-        node, executor = node_class(), SingleThreadedExecutor()
+        with own_data_port(profile):
+            node, executor = node_class(), SingleThreadedExecutor()
         try:
             executor.add_node(node)
             spin_until(executor, stopped)

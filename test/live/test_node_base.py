@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rclpy.qos import ReliabilityPolicy
+from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import Image
 
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io.messages import live_message, sample_message, to_ns
 from selfsense_ros.msg import MotionGrid
-from selfsense_ros.nodes.environment import THREAD_VARIABLES, configure_dds
+from selfsense_ros.nodes.environment import DATA_PORT_OFFSETS, THREAD_VARIABLES, configure_dds
 from selfsense_ros.nodes.graph import FORWARD_MODEL, MOTION_GRID, remapped
 from support.feed import Drivers
 from support.live import LiveGraph
@@ -184,6 +185,19 @@ def test_native_thread_pools_are_one_thread_unless_raised(live, monkeypatch):
         pools.append(names.count(Path(f"/proc/{node.pid}/comm").read_text()))
         live.stop("motion_grid")
     assert pools[0] < pools[1]
+
+
+def test_a_node_takes_its_data_on_a_port_that_its_successor_will_not_be_given(live):
+    if get_rmw_implementation_identifier() != "rmw_fastrtps_cpp":
+        pytest.skip("only Fast DDS is given a profile")
+    node = live.start(MOTION_GRID)
+    live.wait_until_up()
+    files = {path.resolve().name for path in Path(f"/proc/{node.pid}/fd").iterdir()}
+    sockets = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    ports = [int(each[1][-4:], 16) for each in sockets if f"socket:[{each[9]}]" in files]
+    first = 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"])
+    offset = DATA_PORT_OFFSETS[node.pid % len(DATA_PORT_OFFSETS)]
+    assert any(offset <= port - first < 250 for port in ports)
 
 
 def test_the_users_own_dds_profile_is_left_alone(monkeypatch):
