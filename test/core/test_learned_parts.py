@@ -18,6 +18,7 @@ from selfsense_ros.core.body.learned.labels import label_body
 from selfsense_ros.core.body.learned.passers_by import disturbed_rows
 from selfsense_ros.core.body.learned.pedestal import find_pedestal
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
+from selfsense_ros.core.body.learned.shadows import shaded
 from selfsense_ros.core.body.lesson import Lesson
 from support.pictures import SHAPE, SIZE, texture
 
@@ -80,6 +81,16 @@ def test_a_grey_link_between_coloured_ones_is_not_taken_for_a_shadow():
     lesson = lesson_of([cv2.copyTo(colours, each, room.copy()) for each in bodies], angles[:, None])
     labels = label_body(lesson, find_backdrop(lesson, fit_camera(lesson)), np.arange(50), None)
     assert (labels[(bodies[:50] > 0) & link] > 127).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("seen", "is_shadow"),
+    [((14, 9, 110), True), ((110, 15, 10), False), ((20, 25, 220), False)],
+    ids=["in shadow", "another colour", "lit"],
+)
+def test_a_shadow_on_a_vivid_colour_is_known_despite_noise_in_its_dark_channels(seen, is_shadow):
+    picture, room = (np.full((8, 8, 3), each, np.uint8) for each in (seen, (15, 25, 220)))
+    assert shaded(picture, room).all() == is_shadow
 
 
 def test_frames_with_a_passer_by_are_set_apart(dwelling):

@@ -7,12 +7,13 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import grey
-from selfsense_ros.core.body.learned.pixels import grow
+from selfsense_ros.core.body.learned.pixels import above, difference, grow
 
 DARKEST = 0.25
 RATIO_BINS = 40
 CORE_WIDTH = 0.025
 GENTLE_LEVELS = 4
+TINT_LEVELS = 12
 OPEN_ROOM_PIXELS = 200
 LEAST_PIECE_PX, DETOUR_PX, JOINED_SHARE = 20, 2, 0.6
 
@@ -97,7 +98,8 @@ def dark_link(solid: Array, dimmed: Array) -> Array:
 
 def shaded(picture: Image, room: Image) -> Mask:
     """Where `picture` could be `room` in shadow: a quick test, for every frame."""
-    blue, green, red = cv2.split(cv2.divide(picture, room, scale=100))
-    least, most = cv2.min(cv2.min(blue, green), red), cv2.max(cv2.max(blue, green), red)
-    darker = cv2.inRange(most, 100 * DARKEST, 93)
-    return darker & cv2.compare(cv2.subtract(most, least), 16, cv2.CMP_LT)
+    percent = cv2.divide(grey(picture), grey(room), scale=100)
+    dimmed = cv2.multiply(room, cv2.cvtColor(percent, cv2.COLOR_GRAY2BGR), scale=0.01)
+    return cv2.inRange(percent, 100 * DARKEST, 92) & ~above(
+        difference(picture, dimmed), TINT_LEVELS
+    )
