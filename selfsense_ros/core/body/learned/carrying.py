@@ -16,7 +16,9 @@ CLEARANCE_PX = 3
 IN_FRONT = 215
 """What lies where the body is expected this surely passes before it: a load sticks out."""
 SLIP = 0.55
-GRIP_S, FORGET_S = 1.0, 30.0
+GRIP_S = 1.0
+FORGET_S = np.array([30, 2], np.float32)
+"""For a load; and for a visitor, whose colours must not long be held against one."""
 HELD = 0.15
 DOUBT = 0.05
 
@@ -33,7 +35,7 @@ class Grips:
         """The grips, and how much of each running mean has been filled."""
 
     def fade(self, interval_s: float) -> None:
-        self._sums *= math.exp(-interval_s / FORGET_S)
+        self._sums *= np.where(self._sums[0] > 0, *np.exp(-interval_s / FORGET_S))
 
     def see(self, colours: Array, grip: float, interval_s: float) -> None:
         share = 1 - math.exp(-interval_s / GRIP_S)
