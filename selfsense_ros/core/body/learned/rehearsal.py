@@ -65,6 +65,8 @@ class Rehearsal:
             self._cast_shadow(moment)
         if self._chance(0.06):
             self._expect_wrongly(moment)
+        if self._chance(0.2):
+            self._put_beside(moment)
         if self._chance(0.55):
             self._send_visitor(moment)
         return (
@@ -160,6 +162,19 @@ class Rehearsal:
         """More body is expected than there is, so that the map is not trusted blindly."""
         moment.expected = cv2.max(moment.expected, self._moment(on_body=True).expected)
 
+    def _put_beside(self, moment: Moment) -> None:
+        """A still thing that the memory lacks comes out from behind the body."""
+        random, thing = self._random, np.zeros((SIDE, SIDE), np.uint8)
+        if (rim := cv2.findNonZero(grow(moment.bodies[0], 3) & ~grow(moment.bodies[0], 2))) is None:
+            return
+        box = rim[random.integers(len(rim))].ravel().tolist(), random.uniform(6, 18, 2), 0
+        cv2.ellipse(thing, box, (255,), -1, cv2.LINE_AA)
+        coat = self._props.coat()
+        for time, body in enumerate(moment.bodies):
+            moment.pictures[time] = overlaid(moment.pictures[time], coat, cv2.min(thing, ~body))
+        if self._chance(0.6):
+            moment.bodies[1] = cv2.max(moment.bodies[1], thing)
+
     def _send_visitor(self, moment: Moment) -> None:
         random = self._random
         speed = 0.0 if self._chance(0.2) else 0.3 * (self._fastest_px / 0.3) ** random.random()
@@ -186,6 +201,8 @@ class Rehearsal:
                 covers[time] = cv2.min(covers[time], ~moment.bodies[time])
             moment.pictures[time] = overlaid(moment.pictures[time], coats[time], covers[time])
             moment.bodies[time] = cv2.min(moment.bodies[time], ~covers[time])
+        if self._chance(0.3):  # Or a thing that was once taken for the body would stay so.
+            moment.bodies[1] = cv2.max(moment.bodies[1], covers[1])
         moment.doubtful = grow(above(cv2.max(*covers), 30), 1)
         if speed:
             moment.external = covers[0] & above(difference(moment.pictures[0], plain), 12)
