@@ -71,7 +71,7 @@ def own_data_port(profile: str | None) -> Iterator[None]:
     if profile is None:
         yield
         return
-    offset = DATA_PORT_OFFSETS[os.getpid() % len(DATA_PORT_OFFSETS)]
+    offset = DATA_PORT_OFFSETS[int(time.monotonic()) % len(DATA_PORT_OFFSETS)]
     port = f"<port><offsetd3>{offset}</offsetd3></port>"
     with NamedTemporaryFile("w", suffix=".xml") as file:
         file.write(Path(profile).read_text().replace("<rtps>", f"<rtps>{port}"))

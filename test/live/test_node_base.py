@@ -187,17 +187,24 @@ def test_native_thread_pools_are_one_thread_unless_raised(live, monkeypatch):
     assert pools[0] < pools[1]
 
 
-def test_a_node_takes_its_data_on_a_port_that_its_successor_will_not_be_given(live):
+def udp_ports(pid):
+    files = {path.resolve().name for path in Path(f"/proc/{pid}/fd").iterdir()}
+    sockets = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    return [int(each[1][-4:], 16) for each in sockets if f"socket:[{each[9]}]" in files]
+
+
+def test_a_restarted_node_takes_its_data_on_another_port(live):
     if get_rmw_implementation_identifier() != "rmw_fastrtps_cpp":
         pytest.skip("only Fast DDS is given a profile")
-    node = live.start(MOTION_GRID)
-    live.wait_until_up()
-    files = {path.resolve().name for path in Path(f"/proc/{node.pid}/fd").iterdir()}
-    sockets = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
-    ports = [int(each[1][-4:], 16) for each in sockets if f"socket:[{each[9]}]" in files]
-    first = 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"])
-    offset = DATA_PORT_OFFSETS[node.pid % len(DATA_PORT_OFFSETS)]
-    assert any(offset <= port - first < 250 for port in ports)
+    first, lives = 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"]), []
+    for _ in range(2):
+        node = live.start(MOTION_GRID)
+        live.wait_until_up()
+        ports = udp_ports(node.pid)
+        lives.append({port for port in ports if DATA_PORT_OFFSETS[0] <= port - first < 250})
+        live.stop("motion_grid", signal.SIGKILL)
+    assert all(lives)
+    assert lives[0].isdisjoint(lives[1])
 
 
 def test_the_users_own_dds_profile_is_left_alone(monkeypatch):
