@@ -39,7 +39,7 @@ class Grips:
 
     def see(self, colours: Array, grip: float, interval_s: float) -> None:
         share = 1 - math.exp(-interval_s / GRIP_S)
-        self._sums[:, colours] += share * ([[grip], [1]] - self._sums[:, colours])
+        self._sums[:, colours] += share * (np.array([[grip], [1]]) - self._sums[:, colours])
 
     def hold(self, colours: Array) -> bool:
         grip, filled = self._sums[:, colours].mean(axis=1)

@@ -16,6 +16,7 @@ from selfsense_ros.core.body.learned.pixels import above, grow
 SAMPLES = 150
 ROOTED = 0.6
 """The share of its frames in which a pixel of the root is covered, at least."""
+RIM, CORE_SHARE = 0.3, 0.85
 LEAST_ROOT_PX = 2.5
 SPACE = np.array([(0, 0.7), (0.7, 0.85), (1.8, 2.5), (5.5, 2.5)])
 SPACE = np.concatenate([SPACE, SPACE[::-1] * (1, -1)])
@@ -45,6 +46,7 @@ def _pedestal(room: Image, cover: Array, often_seen: Array) -> Array | None:
     outline = cv2.convexHull(max(outlines, key=cv2.contourArea))
     root = cv2.drawContours(np.zeros(cover.shape, np.uint8), [outline], 0, (255,), -1)
     radius, start = cv2.distanceTransform(root, cv2.DIST_L2, 3).max(), _centre(root * cover**8)
+    radius = max(radius, CORE_SHARE * _rim_distance(cover, start))
     away = start - _centre(cover * often_seen)
     # An arm that reaches in from the picture's edge has its pedestal outside.
     in_view = np.pad(often_seen[1:-1, 1:-1], 1)[grow(root, round(radius)) > 0].all()
@@ -65,6 +67,13 @@ def _pedestal(room: Image, cover: Array, often_seen: Array) -> Array | None:
         return None
     behind = cv2.inpaint(room, grow(thing | root, 1), 2, cv2.INPAINT_TELEA)
     return body_share(room, behind, thing)
+
+
+def _rim_distance(cover: Array, place: Array) -> float:
+    """The room may have taken in the core of the root, of which only a rim is then labelled."""
+    swept = grow(grow(above(cover, RIM), 2), -2)
+    outlines = cv2.findContours(swept, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return max(cv2.pointPolygonTest(each, place.tolist(), True) for each in outlines)
 
 
 def _unlike_surroundings(room: Image, space: Mask, beside: Mask) -> Mask:

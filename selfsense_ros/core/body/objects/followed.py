@@ -186,7 +186,11 @@ class Followed:
 
     def _stop_if_absorbed(self, view: View, window: Window, alike: Mask) -> None:
         """The scene memory takes in whatever comes to rest, which is then no longer foreground."""
-        area, centre = weigh(alike & self._alike(view.background[window]))
+        remembered = view.background[window]
+        patch = alike & self._alike(remembered)
+        if not self.resembles(cv2.mean(remembered, patch)[:3]):
+            return
+        area, centre = weigh(patch)
         centre += corner(window)
         near = abs(centre - self.motion.position) < self.look.radius
         if near and MOSTLY < area / self.look.area < 1 / MOSTLY:
