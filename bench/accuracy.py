@@ -197,7 +197,7 @@ def _tile(outcome: Outcome, label: int, index: int, body: Any) -> tuple[bool, An
 @click.command(help=__doc__)
 @click.argument("rows", nargs=-1)
 @click.option("--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS)
-@click.option("--seed", type=click.IntRange(0), default=600, help="Tune on seeds below 600 only.")
+@click.option("--seed", type=click.IntRange(0), default=700, help="Tune on seeds below 700 only.")
 @click.option("--cache", type=FOLDER, default=ROOT / "build/bench", help="Rendered recordings.")
 @click.option("--models", type=FOLDER, help="Keep models here, and reuse those that are here.")
 @click.option("--sheets", type=FOLDER, help="Write a contact sheet for each row and method here.")
