@@ -60,10 +60,13 @@ def test_live_nodes_give_what_analyze_gives(tmp_path, method):
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    """A graph that was started back to front, with the camera already going."""
+    """A graph that was started back to front, with the camera already going.
+
+    The camera has the shipped profile, as the manual asks of one that is to outlast killed readers.
+    """
     folder = tmp_path_factory.mktemp("body")
     save_model(body_model(), folder / "body.model")
-    with LiveGraph(folder) as live:
+    with LiveGraph(folder, big_images=True) as live:
         feed, verdicts = Feed(live, visit()), live.collect(Agency, "agency")
         for spec in reversed(body_nodes(model=str(folder / "body.model"))):
             live.start(spec)

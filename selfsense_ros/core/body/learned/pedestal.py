@@ -17,6 +17,7 @@ SAMPLES = 150
 ROOTED = 0.6
 """The share of its frames in which a pixel of the root is covered, at least."""
 RIM, CORE_SHARE = 0.3, 0.85
+"""That share for the rim round a root, and the root's least radius as a share of the rim's."""
 LEAST_ROOT_PX = 2.5
 SPACE = np.array([(0, 0.7), (0.7, 0.85), (1.8, 2.5), (5.5, 2.5)])
 SPACE = np.concatenate([SPACE, SPACE[::-1] * (1, -1)])
