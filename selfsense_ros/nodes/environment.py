@@ -3,11 +3,9 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.resources import share_path
@@ -22,8 +20,6 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 LOCAL_PROFILE = "DEFAULT_FASTRTPS_PROFILES.xml"
 SHARED_MEMORY = Path("/dev/shm")
 CLAIMED_WITHIN_S = 1.0
-DATA_PORT_OFFSETS = range(75, 189, 2)
-"""Within a domain's 250 ports, and past those that its first 32 processes take by default."""
 LARGE_BLOCK_BYTES = 16 << 20
 
 
@@ -54,31 +50,8 @@ def dds_environment(profile: str) -> dict[str, str]:
     return {PROFILE_VARIABLES[0]: str(share_path("config") / profile)}
 
 
-def configure_dds(sends_images: bool) -> str | None:
-    """Returns the path of the profile, unless the user has one."""
-    applied = dds_environment("fastdds.xml" if sends_images else "fastdds_light.xml")
-    os.environ.update(applied)
-    return applied.get(PROFILE_VARIABLES[0])
-
-
-@contextmanager
-def own_data_port(profile: str | None) -> Iterator[None]:
-    """Nodes made in here do not take over the data port of a process that was just killed.
-
-    Cameras go on sending there for 20 s. When one then greets the new reader, Fast DDS discards
-    half a frame but keeps a pointer to it (`StatefulReader::processGapMsg`), and hangs for good.
-    """
-    if profile is None:
-        yield
-        return
-    offset = DATA_PORT_OFFSETS[int(time.monotonic()) % len(DATA_PORT_OFFSETS)]
-    port = f"<port><offsetd3>{offset}</offsetd3></port>"
-    with NamedTemporaryFile("w", suffix=".xml") as file:
-        file.write(Path(profile).read_text().replace("<rtps>", f"<rtps>{port}"))
-        file.flush()
-        os.environ[PROFILE_VARIABLES[0]] = file.name
-        yield
-        os.environ[PROFILE_VARIABLES[0]] = profile
+def configure_dds(sends_images: bool) -> None:
+    os.environ.update(dds_environment("fastdds.xml" if sends_images else "fastdds_light.xml"))
 
 
 def host_environment(host: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The `main` of every node executable."""
 
+import faulthandler
 import importlib
 import signal
 import sys
@@ -10,12 +11,12 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.environment import (
     configure_dds,
     limit_threads,
-    own_data_port,
     remove_dead_segments,
     reuse_freed_memory,
 )
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STUCK_S = 15
 
 
 def main(module: str) -> None:
@@ -42,20 +43,31 @@ def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
 
     from selfsense_ros.nodes.spinning import spin_until
 
-    profile = configure_dds(any(topic.is_image for topic in node_class.gives))
+    configure_dds(any(topic.is_image for topic in node_class.gives))
     remove_dead_segments()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise SelfsenseError(" ".join(str(error).split())) from error
     try:
-        with own_data_port(profile):
-            node, executor = node_class(), SingleThreadedExecutor()
+        node, executor = node_class(), SingleThreadedExecutor()
         try:
             executor.add_node(node)
+            faulthandler.register(signal.SIGALRM, chain=True)
+            node.every(1.0, _end_if_stuck)
             spin_until(executor, stopped)
         finally:
+            signal.alarm(0)
             executor.shutdown()
             node.destroy_node()
     finally:
         rclpy.try_shutdown()
+
+
+def _end_if_stuck() -> None:
+    """Unless called again in time, have the process killed, which a launch file then restarts.
+
+    Fast DDS can discard half a frame but keep a pointer to it (`StatefulReader::processGapMsg`),
+    and then spins for good with Python's lock held, out of reach of any handler in Python.
+    """
+    signal.alarm(STUCK_S)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -9,13 +10,12 @@ import numpy as np
 import pytest
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rclpy.qos import ReliabilityPolicy
-from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import Image
 
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io.messages import live_message, sample_message, to_ns
 from selfsense_ros.msg import MotionGrid
-from selfsense_ros.nodes.environment import DATA_PORT_OFFSETS, THREAD_VARIABLES, configure_dds
+from selfsense_ros.nodes.environment import THREAD_VARIABLES, configure_dds
 from selfsense_ros.nodes.graph import FORWARD_MODEL, MOTION_GRID, remapped
 from support.feed import Drivers
 from support.live import LiveGraph
@@ -139,6 +139,23 @@ def test_signals_end_a_node_cleanly(live, signals):
     assert live.ended("motion_grid") == 0
 
 
+def test_a_node_that_is_stuck_is_killed_and_says_where(live):
+    program = """
+import time
+from selfsense_ros.nodes import motion_grid, process
+process.STUCK_S = 5
+motion_grid.MotionGridNode._on_image = lambda node, message: time.sleep(600)
+process.main(motion_grid.__name__)
+"""
+    live.start(MOTION_GRID, command=[sys.executable, "-c", program])
+    camera = Drivers(live)
+    live.wait_until_up()
+    camera.wait_for_readers(images=1, joints=0)
+    camera.send(Frame(1, 0, SMALL))
+    assert live.ended("motion_grid") == -signal.SIGALRM
+    assert "in _deliver" in live.log("motion_grid")
+
+
 def test_parameters_are_taken_as_people_type_them_and_described(live, tmp_path):
     file = tmp_path / "settings.yaml"
     text = "/**:\n  ros__parameters:\n    joint_wait_s: 2\n    joint_names: [a, b]\n    fps: 5\n"
@@ -185,26 +202,6 @@ def test_native_thread_pools_are_one_thread_unless_raised(live, monkeypatch):
         pools.append(names.count(Path(f"/proc/{node.pid}/comm").read_text()))
         live.stop("motion_grid")
     assert pools[0] < pools[1]
-
-
-def udp_ports(pid):
-    files = {path.resolve().name for path in Path(f"/proc/{pid}/fd").iterdir()}
-    sockets = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
-    return [int(each[1][-4:], 16) for each in sockets if f"socket:[{each[9]}]" in files]
-
-
-def test_a_restarted_node_takes_its_data_on_another_port(live):
-    if get_rmw_implementation_identifier() != "rmw_fastrtps_cpp":
-        pytest.skip("only Fast DDS is given a profile")
-    first, lives = 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"]), []
-    for _ in range(2):
-        node = live.start(MOTION_GRID)
-        live.wait_until_up()
-        ports = udp_ports(node.pid)
-        lives.append({port for port in ports if DATA_PORT_OFFSETS[0] <= port - first < 250})
-        live.stop("motion_grid", signal.SIGKILL)
-    assert all(lives)
-    assert lives[0].isdisjoint(lives[1])
 
 
 def test_the_users_own_dds_profile_is_left_alone(monkeypatch):
