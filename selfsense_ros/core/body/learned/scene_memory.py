@@ -85,7 +85,7 @@ class SceneMemory:
             self._gain *= exposure_gain(recalled, picture, old) ** MENDING
 
     def _guess_unseen(self) -> None:
-        unseen = never_seen(-self._seen_s)
+        unseen = never_seen(self._now_s - self._seen_s)
         coarse = tuple(side // GUESS_COARSENESS for side in unseen.shape[::-1])
         unknown = cv2.resize(grow(unseen, 2), coarse)
         guess = cv2.inpaint(cv2.resize(self._colours, coarse), unknown, 1, cv2.INPAINT_TELEA)
