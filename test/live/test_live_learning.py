@@ -54,7 +54,7 @@ def test_a_live_run_babbles_learns_saves_and_monitors(tmp_path):
         facts.clear()
         live.wait(lambda: states[-1].data == "learning", "learning to start")
         assert not visited()
-        assert any(any(each.data) for each in bodies)
+        assert any(bodies[-1].data)
         live.wait(lambda: "can't save" in live.complaint("forward_model"), "a failure to save")
         assert set_parameter(live, "forward_model", "save_to", str(taken)).successful
         assert live.call("forward_model/save").success
