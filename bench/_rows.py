@@ -30,13 +30,14 @@ class Row:
     def takes(self, seed: int) -> tuple[Take, Take]:
         scene_seed = 100 * seed + SCENES.index(self.scene)
         rng = generator("bench", scene_seed)
-        camera = {
+        common = {
+            "shadows": True,
             "lag_s": round(rng.uniform(0, 0.15), 3),
             "noise": round(rng.uniform(1, 4), 1),
             "jpeg_quality": int(rng.integers(70, 96)),
         }
-        learning = SceneSettings(**camera, truth="body", ball="none", **self.learning)
-        test = SceneSettings(**camera, truth="all", take=1, **({"visitors": 0.4} | self.test))
+        learning = SceneSettings(**common, truth="body", ball="none", **self.learning)
+        test = SceneSettings(**common, truth="all", take=1, **({"visitors": 0.4} | self.test))
         return (
             Take(self.scene, scene_seed, LEARNING_S, learning),
             Take(self.scene, scene_seed, TEST_S, test, self.peekaboo_rounds),
@@ -66,7 +67,6 @@ def _after_learning(scene: str) -> list[Row]:
 
 ROWS = [
     *(Row(scene, scene) for scene in SCENES),
-    _throughout("shadows", "arm6", shadows=True),
     _throughout("exposure-drift", "nao", exposure_drift=0.25),
     _throughout("camera-sway", "arm5", sway_px=4),
     _throughout("repeated-frames", "arm3", repeats=0.25),

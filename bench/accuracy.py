@@ -45,7 +45,8 @@ COLUMNS = {
     "AUROC": ".3f",
     "found": ".1%",
     "false alarms": ".1%",
-    "mask IoU": ".3f",
+    "whole IoU": ".3f",
+    "arm IoU": ".3f",
     "ball kept": ".1%",
     "no ghost": ".1%",
     "visitor kept": ".1%",
@@ -67,12 +68,7 @@ Method = Callable[[Iterable[Sample]], Iterator[Outcome]]
 
 
 def monitored(model: Model, samples: Iterable[Sample]) -> Iterator[Outcome]:
-    for result in BodyMonitor(model).run(samples):
-        agency = result.agency
-        verdict = agency.external_score, agency.external, agency.known
-        yield Outcome(
-            result.frame.image, *verdict, result.self_mask, result.enhanced, result.objects
-        )
+    return map(Outcome.of, BodyMonitor(model).run(samples))
 
 
 def learn_mog2(learning: Iterable[Sample]) -> Method:

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.monitor import FrameResult
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.sim.robot import Truth
 
@@ -37,9 +38,15 @@ class Outcome:
     enhanced: Image
     objects: Objects = NO_OBJECTS
 
+    @classmethod
+    def of(cls, result: FrameResult) -> "Outcome":
+        agency = result.agency
+        verdict = agency.external_score, agency.external, agency.known
+        return cls(result.frame.image, *verdict, result.self_mask, result.enhanced, result.objects)
+
 
 def fixtures(learning_truths: Iterable[Truth]) -> Array:
-    """The pixels that the robot all but never left while it learned: no method can know them."""
+    """The pixels that the robot all but never left while it learned, which arm IoU leaves out."""
     covered, frames = np.zeros(()), 0
     for truth in learning_truths:
         covered, frames = covered + (truth.pictures["body"] > 0), frames + 1
@@ -71,13 +78,14 @@ class Labeller:
 
     def label(self, truth: Truth) -> int:
         time_s, facts, body = truth.stamp_ns / 1e9, truth.facts, truth.pictures["body"]
-        moved = 0 if self._body is None else np.count_nonzero(body != self._body)
+        moved = 0 if self._body is None else int(np.count_nonzero(body != self._body))
         self._body = body
         if not any(facts.get(cause) for cause in CAUSES):
             self._began_s = math.inf
             return ALONE if time_s - self._ended_s > AFTERMATH_S + 1e-6 else LEFT_OUT
         self._ended_s = time_s
-        pixels = np.count_nonzero(truth.pictures["visitor"])
+        moving = facts.get("visitor_moving", True)
+        pixels = int(np.count_nonzero(truth.pictures["visitor"])) if moving else 0
         if facts.get("arm_pushed") or facts.get("wrong_joints"):
             pixels += moved
         if pixels < VISIBLE_SHARE * body.size and not facts.get("robot_pushed"):
@@ -87,12 +95,14 @@ class Labeller:
 
 
 class Scorer:
+    """Pools the figures over frames. Truth without a ball or a load gives none for that."""
+
     def __init__(self, fixtures: Array) -> None:
         self.labels: list[int] = []
         self._scores: list[float] = []
         self._flagged: list[bool] = []
         self._labeller = Labeller()
-        self._learnable = ~fixtures
+        self._moving = ~fixtures
         self._hits: Counter[str] = Counter()
         self._chances: Counter[str] = Counter()
         self._ball_seen: Array | None = None
@@ -107,12 +117,18 @@ class Scorer:
 
         body, visitor = truth.pictures["body"] > 0, truth.pictures["visitor"] > 0
         mask = outcome.self_mask > 0
-        overlap, union = (int((m & self._learnable).sum()) for m in (mask & body, mask | body))
-        self._count("mask IoU", overlap, union)
+        overlap, union = mask & body, mask | body
+        self._count("whole IoU", overlap.sum(), union.sum())
+        self._count("arm IoU", (overlap & self._moving).sum(), (union & self._moving).sum())
         if np.count_nonzero(visitor) >= VISIBLE_SHARE * visitor.size:
             alike = _alike(outcome.enhanced, outcome.image, visitor)
             self._count("visitor kept", alike.sum(), alike.size)
-        self._score_ball(outcome.enhanced, truth, body, visitor)
+        if "load" in truth.pictures and (load := truth.pictures["load"] > 0).any():
+            alike = _alike(outcome.enhanced, outcome.image, load)
+            self._count("load kept", alike.sum(), alike.size)
+            self._count("load in mask", mask[load].sum(), alike.size)
+        if "ball" in truth.pictures:
+            self._score_ball(outcome.enhanced, truth, body, visitor)
 
     def figures(self) -> dict[str, float]:
         shares = {name: self._hits[name] / count for name, count in self._chances.items() if count}
@@ -120,7 +136,7 @@ class Scorer:
 
     def _count(self, name: str, hits: int, chances: int = 1) -> None:
         self._hits[name] += int(hits)
-        self._chances[name] += chances
+        self._chances[name] += int(chances)
 
     def _score_ball(self, enhanced: Image, truth: Truth, body: Array, visitor: Array) -> None:
         if truth.facts.get("ball_moving"):

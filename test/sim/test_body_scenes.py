@@ -34,6 +34,16 @@ def test_the_body_moves_in_view_and_is_all_that_differs_from_the_picture_behind_
         assert differs[body > 0].sum() >= 0.97 * np.count_nonzero(body)
 
 
+def test_an_arms_base_is_body_and_its_shadow_is_not():
+    robot, shaded = small("arm4"), small("arm4", shadows=True)
+    (*_, frame, truth), (*_, shaded_frame, shaded_truth) = robot.advance(), shaded.advance()
+    base = np.array(robot.stage.figure.placement.split('"')[1].split(), float)
+    column, row, _ = robot.stage.project(base - (0.08, 0, 0))
+    assert truth.pictures["body"][round(row), round(column)]
+    assert not np.array_equal(frame.image, shaded_frame.image)
+    assert np.array_equal(truth.pictures["body"], shaded_truth.pictures["body"])
+
+
 def test_a_seed_fixes_everything_and_a_take_only_the_movements():
     first, again, other_take = (film("arm5", 3, take=take) for take in (0, 0, 1))
     assert np.array_equal(first[0], again[0])

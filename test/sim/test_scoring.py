@@ -44,6 +44,12 @@ def test_the_start_of_a_visit_its_aftermath_and_slivers_are_left_out():
     assert labels == [0, -1, -1, -1, 1, -1, -1, -1, -1, -1, -1, 0]
 
 
+def test_a_visitor_who_keeps_still_is_left_out():
+    labeller = Labeller()
+    frames = [truth(n, visitor=(0, 9), visiting=1, visitor_moving=n != 3) for n in range(5)]
+    assert [labeller.label(frame) for frame in frames] == [-1, -1, 1, -1, 1]
+
+
 def test_a_frame_that_is_not_known_is_not_flagged():
     scorer = Scorer(NO_FIXTURES)
     scorer.add(outcome(score=0.1), truth(0))
@@ -54,11 +60,22 @@ def test_a_frame_that_is_not_known_is_not_flagged():
     assert figures["unknown"] == 0.2
 
 
-def test_the_mask_is_pooled_over_frames_without_what_never_moved():
+def test_the_mask_is_pooled_over_frames_with_and_without_what_never_moved():
     scorer = Scorer(fixtures(truth(n, body=(0, 10 + 10 * (n > 1))) for n in range(20)))
     scorer.add(outcome(mask=(10, 10)), truth(0, body=(0, 20)))
     scorer.add(outcome(), truth(1, body=(0, 40)))
-    assert scorer.figures()["mask IoU"] == 10 / 40
+    assert scorer.figures()["arm IoU"] == 10 / 40
+    assert scorer.figures()["whole IoU"] == 10 / 60
+
+
+def test_a_load_is_not_the_robot_and_should_stay_in_the_picture():
+    scorer = Scorer(NO_FIXTURES)
+    for load in (box(), box(20, 10)):
+        frame = Truth(0, {"body": box(0, 20), "visitor": box(), "load": load})
+        scorer.add(outcome(mask=(0, 23), enhanced=painted(box(20, 4))), frame)
+    figures = scorer.figures()
+    assert figures["whole IoU"] == 20 / 23
+    assert (figures["load in mask"], figures["load kept"]) == (0.3, 0.6)
 
 
 def test_a_ball_counts_once_seen_and_its_old_place_once_seen_empty():
