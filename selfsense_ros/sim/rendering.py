@@ -30,10 +30,13 @@ class Renderer:
         size: tuple[int, int],
         textures: Mapping[str, Image] | None = None,
         shadows: bool = False,
+        shadow_px: int = 768,
     ) -> None:
         files = {n: cv2.imencode(".png", t)[1].tobytes() for n, t in (textures or {}).items()}
         self.model = mujoco.MjModel.from_xml_string(mjcf, files)
         self.data = mujoco.MjData(self.model)
+        self.shadowless: set[int] = set()
+        """Geoms that take shadows but cast none."""
         self._shadows = shadows
         self._pixels = np.empty((size[1], size[0], 3), np.uint8)
         self._viewport = mujoco.MjrRect(0, 0, *size)
@@ -43,7 +46,7 @@ class Renderer:
         visual = self.model.vis
         visual.global_.offwidth, visual.global_.offheight = size
         visual.quality.offsamples = 0
-        visual.quality.shadowsize = 768 if shadows else 0
+        visual.quality.shadowsize = shadow_px if shadows else 0
         visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 14, 6, 1
 
         self._scene = mujoco.MjvScene(self.model, MAX_GEOMS)
@@ -90,6 +93,10 @@ class Renderer:
         mujoco.mjv_updateScene(
             self.model, self.data, self._options, None, self._camera, everything, self._scene
         )
+        if self.shadowless and not segment:
+            for geom in self._scene.geoms[: self._scene.ngeom]:
+                if geom.objid in self.shadowless:
+                    geom.category = mujoco.mjtCatBit.mjCAT_DECOR
         flags = self._scene.flags
         flags[mujoco.mjtRndFlag.mjRND_SHADOW] = self._shadows and not segment
         flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
