@@ -18,6 +18,7 @@ from _real import (
 )
 
 from selfsense_ros import api
+from selfsense_ros.core.body.quality import MASK_IOU
 
 COLUMNS = {
     "whole IoU": ".3f",
@@ -52,7 +53,7 @@ def measure(case: Case, hints: bool, sheets: Path | None) -> dict[str, float]:
     return score(case, masks) | {
         "known": float(np.mean(known)),
         "learning / length": learning_s / length_s(case.learning),
-        "own mask IoU": model.quality["mask_iou"],
+        "own mask IoU": model.quality[MASK_IOU],
     }
 
 

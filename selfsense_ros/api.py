@@ -6,6 +6,8 @@ from itertools import chain
 from pathlib import Path
 
 from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.hints import Hint
+from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -17,6 +19,7 @@ from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSet
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
+from selfsense_ros.io.hints import read_hints
 from selfsense_ros.io.model_file import load_model, save_model
 from selfsense_ros.io.recording import Recording
 from selfsense_ros.report.analysis import Summary, analyze
@@ -29,6 +32,7 @@ __all__ = [
     "FaceLearningSettings",
     "Frame",
     "FrameResult",
+    "Hint",
     "JointSample",
     "MirrorTest",
     "MirrorTestSettings",
@@ -51,11 +55,19 @@ def learn(
     joint_names: Sequence[str] = (),
     progress: Progress = silent,
     warn: Callable[[str], None] = warnings.warn,
+    base: Model | None = None,
+    hints: Sequence[Hint] | Path | str | None = None,
 ) -> Model:
     """One model from all `bags`, of the kind that `settings` is for.
 
-    It uses `joint_names`, or else every joint that moves.
+    It uses `joint_names`, or else every joint that shows in the picture. A body model also
+    learns from the frames that `base` holds, and obeys `hints`, which may be a file of them.
     """
+    if not bags and base is None:
+        raise SelfsenseError("There is nothing to learn from: give a recording or a model.")
+    if base:
+        check_extensible(base)
+    hints = read_hints(hints) if isinstance(hints, Path | str) else hints or ()
     recordings = [bag if isinstance(bag, Recording) else Recording(bag) for bag in bags]
 
     def read(recording: Recording) -> Iterator[Sample]:
@@ -64,13 +76,15 @@ def learn(
             warn(warning)
 
     if isinstance(settings, FaceLearningSettings):
+        if base or hints:
+            raise SelfsenseError("Only a body model takes hints or can be extended.")
         return learn_face(chain(*map(read, recordings)), settings, progress, joint_names)
 
-    experience = Experience(joint_names)
+    experience = Experience(joint_names, [hint.stamp_ns for hint in hints])
     for recording in recordings:
         experience.start_recording()
         for sample in read(recording):
             experience.add(sample)
     for warning in split_health(experience.health())[1]:
         warn(warning)
-    return learn_body(experience, settings, progress)
+    return learn_body(experience if bags else None, settings, progress, base, hints)

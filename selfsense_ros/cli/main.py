@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "Run the live graph on a built-in robot and write a report.",
     "simulate": "Record a built-in scene, ground truth included.",
     "learn": "Learn a model from recordings.",
+    "review": "Show a model's mask in a browser, and save corrections.",
     "analyze": "Tell the robot's own motion from others' in a recording.",
     "recognize": "Run the mirror test on a recording.",
     "reproduce": "Rerun a published experiment beside the paper's figures.",

@@ -23,4 +23,6 @@ class Model:
     settings: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, float] = field(default_factory=dict)
     """Figures measured on frames held aside, under names fit to print."""
+    dropped_joints: tuple[str, ...] = ()
+    """Those that moved while it learned, and did not show in the picture."""
     arrays: dict[str, Array] = field(default_factory=dict)

@@ -13,7 +13,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.self_model import NO_PEDESTAL
+from selfsense_ros.core.body.learned.migration import with_base
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_JOINTS, MAX_MODEL_BYTES, check_image_limit
@@ -22,7 +22,7 @@ from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.io.outputs import atomic_output
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class _Header(BaseModel):
@@ -36,6 +36,7 @@ class _Header(BaseModel):
     thresholds: dict[str, float]
     settings: dict[str, Any]
     quality: dict[str, float]
+    dropped_joints: tuple[str, ...] = ()
 
 
 def save_model(model: Model, path: Path | str, force: bool = False) -> None:
@@ -105,8 +106,8 @@ def _read(path: Path) -> Model:
     if version < 1 or _checksum(metadata["header"], arrays) != metadata["sha256"]:
         raise ValueError("wrong checksum")
     header = _Header.model_validate_json(metadata["header"])
-    if version == 1 and (header.kind, header.method) == ("body", "learned"):
-        arrays["pedestal"] = NO_PEDESTAL
+    if version < 3 and (header.kind, header.method) == ("body", "learned"):
+        arrays = with_base(arrays)
     return Model(**dict(header), arrays=arrays)
 
 

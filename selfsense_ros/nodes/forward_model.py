@@ -7,9 +7,11 @@ import numpy as np
 
 from selfsense_ros.core.body.experience import Experience
 from selfsense_ros.core.body.forward_model import ForwardModel
+from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.results import Commanded, Prediction
 from selfsense_ros.core.body.settings import BodyLearningSettings, PairingSettings
+from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Command, JointSample
 from selfsense_ros.io.body_messages import result_message, to_motion_grid
@@ -17,6 +19,7 @@ from selfsense_ros.io.messages import live_message, to_command, to_frame, to_joi
 from selfsense_ros.io.model_file import model_id
 from selfsense_ros.nodes import learner
 from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.early_teacher import EarlyTeacher
 from selfsense_ros.nodes.learning_job import Learn
 from selfsense_ros.nodes.topics import (
     IMAGE,
@@ -27,6 +30,7 @@ from selfsense_ros.nodes.topics import (
 )
 
 RELEASE_PERIOD_S = 0.25
+TEACHER_PERIOD_S = 1.0
 
 
 class ForwardModelNode(SelfsenseNode):
@@ -36,12 +40,16 @@ class ForwardModelNode(SelfsenseNode):
     writable = learner.WRITABLE
     takes = (JOINT_STATES, JOINT_TRAJECTORY, MOTION_GRID, IMAGE, *learner.TAKES)
     gives = (PREDICTION, *learner.GIVES)
-    serves = learner.SERVES
+    serves = learner.SERVES | {
+        "~/extend": "Adds what has been gathered to the model in use. If nothing is being "
+        "gathered, starts gathering."
+    }
 
     def __init__(self, **options: Any) -> None:
         super().__init__("forward_model", **options)
         self._forward_model: ForwardModel | None = None
         self._experience = Experience()
+        self._teacher = EarlyTeacher(self._experience, self.settings(BodyLearningSettings))
         self._model_id = self._frame_id = ""
         self.subscribe(JOINT_STATES, lambda msg: self._add(to_joint_sample(msg, self.now_ns())))
         self.subscribe(
@@ -49,31 +57,51 @@ class ForwardModelNode(SelfsenseNode):
         )
         self.subscribe(MOTION_GRID, self._on_grid)
         self.every(RELEASE_PERIOD_S, self._release)
+        self.every(TEACHER_PERIOD_S, self._teach)
+        self.serve("~/extend", self._extend)
         self.learner = learner.Learner(self, self, "body")
         self.learner.start()
 
     def start_gathering(self) -> None:
-        self._experience = Experience(self.settings(learner.JointChoice).joint_names)
+        self._gather_into(Experience(self.settings(learner.JointChoice).joint_names))
         self.subscribe(IMAGE, self._on_image)
 
     def gathered_s(self) -> float:
         return self._experience.duration_s
 
-    def learning_task(self) -> Learn:
-        return partial(learn_body, self._experience, self.settings(BodyLearningSettings))
+    def learning_task(self, base: Model | None = None) -> Learn:
+        settings, taught = self.settings(BodyLearningSettings), self._teacher.finish()
+        return partial(learn_body, self._experience, settings, base=base, taught=taught)
 
     def use(self, model: Model) -> None:
         self._forward_model = ForwardModel(model, self.settings(PairingSettings))
         self._model_id = model_id(model)
-        self._experience = Experience()
+        self._gather_into(Experience())
         self.unsubscribe(IMAGE)
 
     def health(self) -> dict[str, str]:
-        return (self._forward_model or self._experience).health() | self.learner.health()
+        early = {"warning: learning": self._teacher.problem} if self._teacher.problem else {}
+        return (self._forward_model or self._experience).health() | early | self.learner.health()
 
     def destroy_node(self) -> None:
         self.learner.close()
+        self._teacher.finish()
         super().destroy_node()
+
+    def _gather_into(self, experience: Experience) -> None:
+        self._teacher.finish()
+        self._experience = experience
+        self._teacher = EarlyTeacher(experience, self.settings(BodyLearningSettings))
+
+    def _teach(self) -> None:
+        if self.learner.gathering:
+            self._teacher.poll()
+
+    def _extend(self) -> str:
+        if (model := self.learner.model) is None:
+            raise SelfsenseError("There is no model to extend; call `learn`.")
+        check_extensible(model)
+        return self.learner.learn(partial(self.learning_task, model))
 
     def _on_image(self, message: Any) -> None:
         if self.learner.gathering:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -67,7 +68,7 @@ class Learner:
         self.state = ""
         self.model: Model | None = None
         self.path: Path | None = None
-        self.job: LearningJob | None = None
+        self.job: LearningJob[Model] | None = None
         self.problem = ""
         self._node, self._pupil, self._kind = node, pupil, kind
         self._babbled = False
@@ -88,14 +89,15 @@ class Learner:
     def gathering(self) -> bool:
         return self.state in ("gathering", "failed")
 
-    def learn(self) -> str:
+    def learn(self, task: Callable[[], Learn] | None = None) -> str:
+        """`task` stands in for the pupil's `learning_task`."""
         if self.job:
             raise SelfsenseError("Already learning; wait for `learning` to change.")
         if not self.gathering:
             self._gather()
             return "Gathering anew beside the model in use. Move the robot, then call this again."
         answer = f"Learning from {self._pupil.gathered_s():.0f} s of video."
-        self.job = LearningJob(self._pupil.learning_task())
+        self.job = LearningJob((task or self._pupil.learning_task)())
         self._node.get_logger().info(answer)
         self._enter("learning")
         return answer

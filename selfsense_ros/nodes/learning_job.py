@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, TypeAlias, cast
+from typing import IO, Generic, TypeAlias, TypeVar, cast
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
@@ -15,14 +15,15 @@ from selfsense_ros.core.progress import Progress
 
 Learn: TypeAlias = Callable[[Progress], Model]
 """Must be picklable: a `functools.partial` of a function in the core."""
+Result = TypeVar("Result")
 
 
-class LearningJob:
+class LearningJob(Generic[Result]):
     """What `learn` holds must not change until `outcome` is set."""
 
-    def __init__(self, learn: Learn) -> None:
+    def __init__(self, learn: Callable[[Progress], Result]) -> None:
         self.progress = ("Starting to learn", 0.0)
-        self.outcome: Model | SelfsenseError | None = None
+        self.outcome: Result | SelfsenseError | None = None
         # Its own session keeps a terminal's Ctrl-C from it; the node ends it instead.
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
@@ -39,7 +40,7 @@ class LearningJob:
         self._process.kill()
         self._thread.join()
 
-    def _converse(self, learn: Learn) -> None:
+    def _converse(self, learn: Callable[[Progress], Result]) -> None:
         requests = cast(IO[bytes], self._process.stdin)
         replies = cast(IO[bytes], self._process.stdout)
         outcome = None

@@ -9,11 +9,12 @@ import numpy as np
 from selfsense_ros.core.babbling.ranges import JointRange
 from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.body.experience import Experience
-from selfsense_ros.core.body.lesson_plan import MIN_RANGE
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample
 
+MIN_RANGE = 0.015
+"""In radians or metres: a joint that stays within this has not moved."""
 SLOWEST_HZ = 4.0
 HALF_S = 11.0
 SAME_LAG_S = 0.06

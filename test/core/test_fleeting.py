@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from selfsense_ros.core.body.learned.fleeting import Fleeting
+from selfsense_ros.core.body.learned.inference.fleeting import Fleeting
 from support.pictures import SHAPE, SIZE
 
 NOWHERE = np.zeros(SHAPE, np.uint8)

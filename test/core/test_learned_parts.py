@@ -8,38 +8,18 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from selfsense_ros.core.body.learned.backdrop import find_backdrop
 from selfsense_ros.core.body.learned.body_map import BodyMap, conics
-from selfsense_ros.core.body.learned.body_map_fit import new_body_map
-from selfsense_ros.core.body.learned.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.flow import translation, warp
-from selfsense_ros.core.body.learned.labels import label_body
-from selfsense_ros.core.body.learned.passers_by import disturbed_rows
-from selfsense_ros.core.body.learned.pedestal import find_pedestal
+from selfsense_ros.core.body.learned.inference.shadows import shaded
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
-from selfsense_ros.core.body.learned.shadows import shaded
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.learned.training.background import Background
+from selfsense_ros.core.body.learned.training.body_map_fit import new_body_map
+from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
+from selfsense_ros.core.body.learned.training.passers_by import disturbed_rows
+from selfsense_ros.core.body.learned.training.registration import register
+from support.lessons import lesson_of, stick
 from support.pictures import SHAPE, SIZE, texture
-
-
-def lesson_of(images, poses):
-    count = len(poses)
-    return Lesson(
-        joint_names=tuple(f"joint{index}" for index in range(poses.shape[1])),
-        image_size=SIZE,
-        lag_s=0.0,
-        images=np.array(images),
-        poses=poses,
-        movements=np.diff(poses, axis=0, prepend=poses[:1]),
-        grids=np.zeros((count, 20, 20), np.float32),
-        intervals_s=np.r_[0, np.full(count - 1, 1 / 15)],
-    )
-
-
-def stick(angle, offset=0):
-    tip = (round(60 + offset + 90 * np.sin(angle)), round(125 - 90 * np.cos(angle)))
-    return cv2.line(np.zeros(SHAPE, np.uint8), (60 + offset, 125), tip, 255, 11)
 
 
 @pytest.fixture(scope="module")
@@ -55,32 +35,27 @@ def dwelling():
             cv2.circle(image, (3 * row - 560, 12), 9, (250, 20, 20), -1)
         images.append(image)
     lesson = lesson_of(images, angles[:, None])
-    return lesson, find_backdrop(lesson, fit_camera(lesson)), room, bodies
+    registration = register(lesson, fit_camera(lesson))
+    background = Background.of(lesson.images, bodies, time[5::13], registration)
+    return lesson, background, room, bodies
 
 
 def test_the_room_is_found_where_the_body_dwells(dwelling):
-    lesson, backdrop, room, _ = dwelling
+    lesson, background, room, _ = dwelling
     mostly_covered = (stick(0) > 0) & (np.arange(SHAPE[0]) < 90)[:, None]
     median = np.median(lesson.images, axis=0).astype(np.uint8)
     assert (difference(median, room)[mostly_covered] > 20).mean() > 0.7
-    assert (difference(backdrop.room, room)[mostly_covered] > 20).mean() < 0.02
+    found, unseen, _ = background.behind(0, lesson.images[0])
+    assert (difference(found, room)[mostly_covered] > 20).mean() < 0.02
+    assert not unseen[mostly_covered].any()
 
 
-def test_labels_hold_the_body_and_not_its_shadow(dwelling):
-    lesson, backdrop, _, bodies = dwelling
-    labels = label_body(lesson, backdrop, np.arange(150), None)[:, :100] > 127
-    truth = bodies[:150, :100] > 0
-    assert (labels & truth).sum() / (labels | truth).sum() > 0.9
-
-
-def test_a_grey_link_between_coloured_ones_is_not_taken_for_a_shadow():
-    angles, room = np.sin(np.arange(300) / 9), texture(0) // 16 + np.uint8(190)
-    reach = np.hypot(*(np.indices(SHAPE) - np.array([125, 60])[:, None, None]))
-    link, bodies = (reach > 40) & (reach < 70), np.array([stick(angle) for angle in angles])
-    colours = np.where(link[..., None], np.uint8(70), np.uint8([30, 40, 230]))
-    lesson = lesson_of([cv2.copyTo(colours, each, room.copy()) for each in bodies], angles[:, None])
-    labels = label_body(lesson, find_backdrop(lesson, fit_camera(lesson)), np.arange(50), None)
-    assert (labels[(bodies[:50] > 0) & link] > 127).mean() > 0.9
+def test_what_the_body_never_leaves_is_its_base_and_hides_the_room(dwelling):
+    lesson, background, _, bodies = dwelling
+    _, unseen, base = background.behind(0, lesson.images[0])
+    always = bodies.min(axis=0) > 0
+    assert always.any() and base[always].min() == unseen[always].min() == 255
+    assert not base[bodies.mean(axis=0) < 127].any()
 
 
 @pytest.mark.parametrize(
@@ -94,10 +69,10 @@ def test_a_shadow_on_a_vivid_colour_is_known_despite_noise_in_its_dark_channels(
 
 
 def test_frames_with_a_passer_by_are_set_apart(dwelling):
-    lesson, backdrop, _, bodies = dwelling
+    lesson, background, _, bodies = dwelling
     assert (
         set(range(203, 227))
-        <= set(disturbed_rows(lesson, backdrop, bodies))
+        <= set(disturbed_rows(lesson, background, bodies))
         <= set(range(188, 242))
     )
 
@@ -111,7 +86,7 @@ def test_frames_of_a_swaying_camera_are_lined_up():
         for (angle,), by in zip(angles, sway, strict=True)
     ]
     lesson = lesson_of(images, angles)
-    places = find_backdrop(lesson, fit_camera(lesson)).places
+    places = register(lesson, fit_camera(lesson)).places
     assert (places[:, :2, 2] - sway).std(axis=0).max() < 0.6
 
 
@@ -143,27 +118,6 @@ def test_the_body_map_is_the_same_in_training_and_in_use(dwelling):
     poses = lesson.poses[:20].astype(np.float32)
     trained = conics(tensors.parts(torch.tensor(poses), torch), torch)
     assert np.allclose(conics(body_map.parts(poses)), trained, rtol=1e-3, atol=1e-2)
-
-
-@pytest.mark.parametrize(
-    ("stand", "root_row", "found"),
-    [((68, 85, 24, 14), 80, True), ((0, 85, 160, 14), 80, False), ((68, 108, 24, 12), 118, False)],
-    ids=["a pedestal", "a table", "reaching in"],
-)
-def test_the_thing_that_an_arm_stands_on_is_its_pedestal(stand, root_row, found):
-    angles, blank = np.sin(np.arange(120) / 5), np.zeros(SHAPE, np.uint8)
-    tips = np.rint([80 + 60 * np.sin(angles), root_row - 60 * np.cos(angles)]).astype(int).T
-    bodies = np.array(
-        [cv2.line(blank.copy(), (80, root_row), tip, 255, 11) for tip in tips.tolist()]
-    )
-    room = cv2.rectangle(texture(0), stand, (240, 30, 20), -1)
-    images = [np.where(body[..., None] > 0, np.uint8([30, 40, 230]), room) for body in bodies]
-    lesson = lesson_of(images, angles[:, None])
-    pedestal = find_pedestal(find_backdrop(lesson, fit_camera(lesson)), bodies)
-    assert (pedestal is not None) == found
-    if found:
-        truth, shown = cv2.rectangle(blank, stand, 255, -1) > 0, bodies.min(axis=0) == 0
-        assert ((pedestal > 127) != truth)[shown].sum() < 0.15 * truth.sum()
 
 
 @pytest.mark.parametrize("gain", [0.8, 1.003, 1.2])

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from selfsense_ros.core.body.learned.flow import drift, translation, warp
+from selfsense_ros.core.body.learned.inference.scene_memory import SceneMemory, never_seen
+from selfsense_ros.core.body.learned.inference.steadying import Steadier
 from selfsense_ros.core.body.learned.pixels import brighten, difference
-from selfsense_ros.core.body.learned.scene_memory import SceneMemory, never_seen
-from selfsense_ros.core.body.learned.steadying import Steadier
 from selfsense_ros.core.body.working_size import shrink
 from support.pictures import SHAPE, SIZE, texture
 

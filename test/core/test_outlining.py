@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.learned.glimpse import Glimpse
-from selfsense_ros.core.body.learned.outlining import outline_body
+from selfsense_ros.core.body.learned.inference.glimpse import Glimpse
+from selfsense_ros.core.body.learned.inference.outlining import outline_body
 from selfsense_ros.core.body.learned.pixels import above, difference
 from support.pictures import SHAPE, texture
 
@@ -35,7 +35,7 @@ def test_beyond_the_map_only_what_is_there_and_attached_is_body(seen, remembered
         for shape in (ARM | seen, remembered)
     )
     changed = above(difference(picture, memory), 0)
-    glimpse = Glimpse(picture, picture, memory, NOWHERE, ARM, ARM, picture)
+    glimpse = Glimpse(picture, picture, memory, NOWHERE, ARM, ARM, picture, NOWHERE)
     body, _ = outline_body(Credulous(changed), glimpse, changed)
     assert np.array_equal(body[:, 72:], kept[:, 72:])
     assert body[30:, 40:70].all()

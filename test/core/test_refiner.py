@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from selfsense_ros.core.body.learned.glimpse import FEATURES
-from selfsense_ros.core.body.learned.refiner import Refiner
-from selfsense_ros.core.body.learned.refiner_fit import TrainableRefiner, as_input
+from selfsense_ros.core.body.learned.inference.glimpse import FEATURES
+from selfsense_ros.core.body.learned.inference.refiner import Refiner
+from selfsense_ros.core.body.learned.inference.tiles import TILE, Tiles
 from selfsense_ros.core.body.learned.self_model import SelfModel
-from selfsense_ros.core.body.learned.tiles import TILE, Tiles
+from selfsense_ros.core.body.learned.training.refiner_fit import TrainableRefiner, as_input
 from selfsense_ros.io.model_file import load_model
 from support.pictures import SHAPE
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.learned.glimpse import Glimpse
+from selfsense_ros.core.body.learned.inference.glimpse import Glimpse
+from selfsense_ros.core.body.learned.inference.screening import Screening
 from selfsense_ros.core.body.learned.pixels import difference
-from selfsense_ros.core.body.learned.screening import Screening
 from support.pictures import SHAPE, texture
 
 WITH_THE_HAND, ITS_OWN_WAY = (2, 0), (-2, 1)
@@ -28,7 +28,7 @@ def verdicts(screening, steps, tint=GREEN):
     found = []
     for time in range(1, len(places)):
         (before, hand_before, _), (picture, hand, thing) = frame(time - 1), frame(time)
-        glimpse = Glimpse(picture, before, picture, hand * 0, hand_before, hand, picture)
+        glimpse = Glimpse(picture, before, picture, hand * 0, hand_before, hand, picture, hand * 0)
         stirred = (difference(picture, before) > 10) * ~cv2.dilate(hand | hand_before, None)
         chance = thing[::2, ::2] / np.float32(255)
         found.append(bool(screening.step(chance, glimpse, hand, stirred, 1 / 15)[1].any()))

@@ -9,10 +9,12 @@ import safetensors.numpy
 from hypothesis import given, settings
 
 from selfsense_ros.core.body.methods import open_predictor
+from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_MODEL_BYTES
 from selfsense_ros.core.model import Model
 from selfsense_ros.io.model_file import load_model, model_id, save_model
+from support.bags import iou, recorded
 from support.damage import damaged
 
 STORED = Path(__file__).parents[1] / "data"
@@ -69,8 +71,8 @@ def test_damage_is_an_error_or_changes_nothing(path):
 
 
 def test_newer_format(path):
-    safetensors.numpy.save_file({}, path, {"selfsense_format": "3"})
-    with pytest.raises(SelfsenseError, match=r"format 3, newer.*upgrade"):
+    safetensors.numpy.save_file({}, path, {"selfsense_format": "4"})
+    with pytest.raises(SelfsenseError, match=r"format 4, newer.*upgrade"):
         load_model(path)
 
 
@@ -98,11 +100,19 @@ def test_face_arrays_that_do_not_fit_the_method(path):
         load_model(path, "face")
 
 
-def test_format_1_keeps_every_array_and_gains_no_pedestal():
-    stored = STORED / "format-1-body-learned.model"
-    arrays = load_model(stored).arrays
-    assert arrays.pop("pedestal").size == 0
-    np.testing.assert_equal(arrays, safetensors.numpy.load_file(stored))
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_format_keeps_every_number_and_gives_the_masks_it_gave(version):
+    stored = STORED / f"format-{version}-body-learned.model"
+    model, before = load_model(stored), safetensors.numpy.load_file(stored)
+    read, pedestal = before.pop("refiner/read.weight"), before.pop("pedestal", np.empty(0))
+    np.testing.assert_equal({name: model.arrays[name] for name in before}, before)
+    assert np.isin(read, model.arrays["refiner/read.weight"]).all()
+    assert model.arrays["base"].sum() == pedestal.sum()
+
+    known = json.loads(stored.with_suffix(".json").read_text())
+    samples, truths = recorded(known["scene"], known["seed"], known["seconds"], take=1)
+    found = np.array([result.self_mask for result in BodyMonitor(model).run(samples)]) > 0
+    assert iou(found, truths) > known["whole_iou"] - 0.03
 
 
 @pytest.mark.parametrize(

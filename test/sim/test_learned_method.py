@@ -12,7 +12,7 @@ from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Samp
 from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
-from support.bags import babbling, body_model, changed, learn_from
+from support.bags import babbling, body_model, changed, iou, learn_from, recorded
 
 
 def figures(seconds=12, **options):
@@ -44,7 +44,7 @@ def test_finds_its_body_and_a_visitor_in_a_rearranged_room_under_drifting_exposu
     assert found["AUROC"] > 0.98
     assert found["found"] > 0.85
     assert found["false alarms"] < 0.03
-    assert found["mask IoU"] > 0.9
+    assert found["whole IoU"] > 0.9
     assert found["ball kept"] > 0.9
     assert found["visitor kept"] > 0.85
     assert found["unknown"] < 0.01
@@ -65,6 +65,13 @@ def test_a_pose_far_from_all_it_learned_is_not_judged():
     judged = verdicts(changed(alone(1), JointSample, positions=lambda pose: pose + 6))
     assert not any(each.known or each.external for each in judged)
     assert "far from" in judged[-1].reason
+
+
+def test_a_pose_far_from_all_it_learned_still_gets_its_mask():
+    samples, truths = recorded("nao", 3, 4, take=2)
+    far = changed(samples, JointSample, positions=lambda pose: pose + 6)
+    masks = np.array([result.self_mask for result in BodyMonitor(body_model()).run(far)]) > 0
+    assert iou(masks, truths) > 0.9
 
 
 def test_a_camera_moved_since_learning_is_reported_and_raises_no_alarms():
@@ -106,5 +113,6 @@ def test_learning_keeps_the_joints_that_matter_and_is_repeatable(with_a_fidgetin
         learn_from(with_a_fidgeting_joint, BodyLearningSettings(effort=0.05)) for _ in range(2)
     )
     assert set(first.joint_names) == {"LElbowYaw", "LElbowRoll"}
+    assert "unseen" in first.dropped_joints
     assert first.lag_s == pytest.approx(SceneSettings().lag_s, abs=0.015)
     assert all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -20,6 +21,18 @@ from selfsense_ros.sim.settings import SceneSettings
 def _record(seconds, **options):
     robot = open_scene("nao", 3, SceneSettings(**options))
     return tuple(each for each in record(robot, seconds, 3) if isinstance(each, Sample))
+
+
+def recorded(scene, seed, seconds, **options):
+    """A scene's samples, and where its robot truly is in each frame."""
+    robot = open_scene(scene, seed, SceneSettings(truth="body", **options))
+    everything = list(record(robot, seconds, seed))
+    truths = [each.pictures["body"] > 0 for each in everything if not isinstance(each, Sample)]
+    return [each for each in everything if isinstance(each, Sample)], np.array(truths)
+
+
+def iou(first, second):
+    return (first & second).sum() / (first | second).sum()
 
 
 @cache

@@ -1,16 +1,25 @@
 """Gathers what a body model learns from, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from typing import NamedTuple
 
-from selfsense_ros.core.arrays import Image
+from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.aspect import check_same_shape
+from selfsense_ros.core.body.codec import to_jpeg
+from selfsense_ros.core.body.hints import STAMP_TOLERANCE_NS
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.lesson_plan import make_lesson
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.body.runs import Run, RunSample
 from selfsense_ros.core.body.settings import PairingSettings
-from selfsense_ros.core.body.working_size import working_pictures, working_size
+from selfsense_ros.core.body.working_size import (
+    key_frame_size,
+    shrink,
+    working_pictures,
+    working_size,
+)
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.streams.clock import to_ns
@@ -19,11 +28,23 @@ from selfsense_ros.core.streams.joint_history import JointHistory
 from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired, Pairing
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 
+DETAIL_PERIOD_S = 0.19
+"""Frames this far apart are also kept in detail, for key frames to be chosen from."""
+
+
+class _Kept(NamedTuple):
+    grid: MotionGrid
+    image: Image
+    detail: Array | None
+
 
 class Experience:
-    """Learns of the joints in `joint_names`, or of all that turn up if it is empty."""
+    """Learns of the joints in `joint_names`, or of all that turn up if it is empty.
 
-    def __init__(self, joint_names: Sequence[str] = ()) -> None:
+    Frames with the stamps `pinned_ns` are always kept, in detail.
+    """
+
+    def __init__(self, joint_names: Sequence[str] = (), pinned_ns: Collection[int] = ()) -> None:
         self.duration_s = 0.0
         """Of the video seen so far, without its gaps."""
         self._faults = Faults()
@@ -33,6 +54,8 @@ class Experience:
         self._recording = 0
         self._run: Run | None = None
         self._epoch = 0
+        self._pinned_ns = tuple(pinned_ns)
+        self._next_detail_s = 0.0
         self._open_streams()
 
     def add(self, sample: Sample) -> None:
@@ -66,13 +89,17 @@ class Experience:
                 raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value) from error
             raise
 
+    def snapshot(self) -> "Experience":
+        """A copy that does not change as this one goes on. Finished runs never do."""
+        return deepcopy(self, {id(run): run for run in self._sample.runs})
+
     def health(self) -> dict[str, str]:
         """Counts, and warnings under keys that start with `warning`."""
         return self._faults.health()
 
     def _open_streams(self) -> None:
         self._detector = MotionDetector()
-        self._pairing: Pairing[tuple[MotionGrid, Image]] = Pairing(
+        self._pairing: Pairing[_Kept] = Pairing(
             self._joints, to_ns(PairingSettings().joint_wait_s), self._faults
         )
 
@@ -82,23 +109,33 @@ class Experience:
         self._image_size = self._image_size or (width, height)
         check_same_shape((width, height), self._image_size, "earlier ones are")
         grid = self._detector.step(frame)
-        if not grid.repeated:
-            self.duration_s += grid.interval_s
-            _, image = working_pictures(frame.image, working_size(self._image_size))
-            self._pairing.add((grid, image), frame.stamp_ns, frame.received_ns)
+        pinned, detail = self._is_pinned(grid), None
+        if grid.repeated and not pinned:
+            return
+        self.duration_s += grid.interval_s
+        if pinned or self.duration_s >= self._next_detail_s:
+            self._next_detail_s = self.duration_s + DETAIL_PERIOD_S
+            detail = to_jpeg(shrink(frame.image, key_frame_size(self._image_size)))
+        _, image = working_pictures(frame.image, working_size(self._image_size))
+        self._pairing.add(_Kept(grid, image, detail), frame.stamp_ns, frame.received_ns)
+
+    def _is_pinned(self, grid: MotionGrid) -> bool:
+        return any(abs(grid.stamp_ns - each) <= STAMP_TOLERANCE_NS for each in self._pinned_ns)
 
     def _collect(self, now_ns: int | None) -> None:
         """Take the frames for which the joints cover every possible lag."""
         while (paired := self._pairing.take(-MAX_LAG_NS, now_ns)) is not None:
-            grid, image = paired.item
+            grid, image, detail = paired.item
             run = self._run_for(paired)
             run.timeline = paired.timeline
             run.images.append(image)
             run.grids.append(grid)
             run.times_ns.append(paired.time_ns)
+            run.details.append(detail)
+            run.pinned |= self._is_pinned(grid)
 
-    def _run_for(self, paired: Paired[tuple[MotionGrid, Image]]) -> Run:
-        follows = paired.item[0].interval_s > 0 and paired.epoch == self._epoch
+    def _run_for(self, paired: Paired[_Kept]) -> Run:
+        follows = paired.item.grid.interval_s > 0 and paired.epoch == self._epoch
         self._epoch = paired.epoch
         if self._run is None or self._run.is_full or not follows:
             self._close_run()

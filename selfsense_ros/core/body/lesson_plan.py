@@ -1,27 +1,31 @@
 """Turns sampled runs into a lesson: which joints move, at what lag, and whether it is enough."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.joint_ranking import MOST_JOINTS, main_joints
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.runs import Run
 from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.lag import LagFit, fit_lag
+from selfsense_ros.core.streams.pairing import MAX_LAG_NS
 
 MIN_FRAMES = 40
 MIN_SECONDS = 5.0
 FRAMES_FOR_OWN_LAG = 150
-MIN_RANGE = 0.015
-"""In radians or metres: a joint that stays within this has not moved."""
+JITTER = 1.2
+"""A joint whose steps are this large against its spread only jitters: noise gives 1.4."""
+SCREENING_LAGS_NS = range(-MAX_LAG_NS, MAX_LAG_NS + 1, 200_000_000)
 
 
 def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, int]) -> Lesson:
     _check_length(_intervals_s(runs), "The recording")
-    moving = _moving_joints(runs, len(names))
+    moving, usual = _moving_joints(runs, len(names))
     lag_ns, lags_ns = _lags(runs, moving)
 
     paired = [run.movements(lags_ns[run.recording], len(names)) for run in runs]
@@ -31,6 +35,7 @@ def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, in
     intervals_s = _intervals_s(runs)
     intervals_s[1:] *= fresh[:-1]
     _check_length(intervals_s[fresh], "The part of the recording with fresh joint states")
+    details = compress((detail for run in runs for detail in run.details), fresh)
     return Lesson(
         joint_names=tuple(compress(names, moving)),
         image_size=image_size,
@@ -40,6 +45,13 @@ def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, in
         movements=movements[fresh],
         grids=np.stack([grid.cells for run in runs for grid in run.grids])[fresh],
         intervals_s=intervals_s[fresh],
+        stamps_ns=np.array([grid.stamp_ns for run in runs for grid in run.grids])[fresh],
+        details={row: detail for row, detail in enumerate(details) if detail is not None},
+        resting={
+            name: float(position)
+            for name, position in compress(zip(names, usual, strict=True), ~moving)
+            if not np.isnan(position)
+        },
     )
 
 
@@ -52,8 +64,8 @@ def _check_length(intervals_s: Array, subject: str) -> None:
         )
 
 
-def _moving_joints(runs: list[Run], joint_count: int) -> Array:
-    """Which joints move and are fresh for most of the time that any is."""
+def _moving_joints(runs: list[Run], joint_count: int) -> tuple[Array, Array]:
+    """Which joints move, and their medians; of those fresh for most of the time that any is."""
     poses = np.concatenate([run.movements(0, joint_count)[0] for run in runs])
     fresh = (~np.isnan(poses)).sum(axis=0)
     if not fresh.any():
@@ -61,12 +73,15 @@ def _moving_joints(runs: list[Run], joint_count: int) -> Array:
             "No frame has joint states from the same time: record both topics together."
         )
     moving = fresh > fresh.max() / 2
-    moving[moving] = np.nanmax(poses[:, moving], 0) - np.nanmin(poses[:, moving], 0) > MIN_RANGE
+    usual = np.full(joint_count, np.nan)
+    usual[moving] = np.nanmedian(poses[:, moving], axis=0)
+    offsets = poses[:, moving] - usual[moving]
+    moving[moving] = np.nanstd(np.diff(offsets, axis=0), 0) < JITTER * np.nanstd(offsets, 0)
     if not moving.any():
         raise NothingToLearnError(
             "The joints never move: record while the robot babbles or works in view of the camera."
         )
-    return moving
+    return moving, usual
 
 
 def _lags(runs: list[Run], moving: Array) -> tuple[int, dict[int, int]]:
@@ -94,8 +109,17 @@ def _fit(runs: list[Run], moving: Array) -> LagFit:
     def movements_at(lag_ns: int) -> Array:
         return np.concatenate([run.movements(lag_ns, len(moving))[1][:, moving] for run in runs])
 
-    motion = np.array([grid.cells.mean() for run in runs for grid in run.grids])
-    return fit_lag(motion, movements_at)
+    grids = np.array([grid.cells for run in runs for grid in run.grids])
+    motion, joints = grids.mean(axis=(1, 2)), np.arange(moving.sum())
+    if len(joints) > 2 * MOST_JOINTS:  # So many would explain anything, at any lag.
+        candidates = (np.nan_to_num(movements_at(lag_ns)) for lag_ns in SCREENING_LAGS_NS)
+        joints = main_joints(max(candidates, key=partial(_best_correlation, motion)), grids)
+    return fit_lag(motion, lambda lag_ns: movements_at(lag_ns)[:, joints])
+
+
+def _best_correlation(motion: Array, movements: Array) -> float:
+    travel, roots = np.sqrt(np.abs(movements)), np.sqrt(motion)
+    return float(((roots - roots.mean()) @ travel / travel.std(axis=0).clip(1e-12)).max())
 
 
 def _intervals_s(runs: list[Run]) -> Array:

@@ -1,12 +1,16 @@
 """The one place that knows which body methods exist. Each is imported only when asked for."""
 
-import importlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 from selfsense_ros.core.body.aspect import check_same_shape
 from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.hints import Hint
 from selfsense_ros.core.body.in_view import check_body_in_view
+from selfsense_ros.core.body.learned.dataset import Dataset
+from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.method import Attenuator, Predictor
+from selfsense_ros.core.body.quality import check_quality
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
@@ -14,17 +18,52 @@ from selfsense_ros.core.progress import Progress, silent
 
 
 def learn_body(
-    experience: Experience,
+    experience: Experience | None,
     settings: BodyLearningSettings = BodyLearningSettings(),
     progress: Progress = silent,
+    base: Model | None = None,
+    hints: Sequence[Hint] = (),
+    taught: Dataset | None = None,
 ) -> Model:
+    """From `experience` and from what `base` holds. Refuses a model that fails its own test.
+
+    `taught` is what `teach_body` made of an earlier snapshot of the experience.
+    """
+    # A model may be shared, and a folder's name says nothing about it.
+    stored = settings.model_dump(exclude={"networks"})
+    if settings.method == "paper":
+        from selfsense_ros.core.body.paper.learning import learn as learn_paper
+
+        if base or hints or experience is None:
+            raise SelfsenseError("Only the learned method takes hints or extends a model.")
+        return replace(
+            learn_paper(_lesson(experience, progress), settings, progress), settings=stored
+        )
+    lesson = _lesson(experience, progress) if experience else None
+    from selfsense_ros.core.body.learned.learning import gather, learn
+
+    dataset = gather(lesson, settings.effort, base, hints, taught)
+    model = replace(learn(dataset, settings, progress), settings=stored)
+    check_quality(model)
+    return model
+
+
+def teach_body(
+    experience: Experience, settings: BodyLearningSettings, progress: Progress
+) -> Dataset:
+    """The learned method's first half: labelled key frames."""
+    lesson = _lesson(experience, progress)
+    from selfsense_ros.core.body.learned.learning import gather, teach
+
+    return teach(gather(lesson, settings.effort), settings, progress)
+
+
+def _lesson(experience: Experience, progress: Progress) -> Lesson:
     progress("Finding the lag", 0.0)
     lesson = experience.lesson()
     check_body_in_view(lesson)
     progress("Finding the lag", 1.0)
-    method = importlib.import_module(f"{__package__}.{settings.method}.learning")
-    model: Model = method.learn(lesson, settings, progress)
-    return replace(model, settings={**settings.model_dump(), **model.settings})
+    return lesson
 
 
 def open_predictor(model: Model) -> Predictor:
@@ -45,7 +84,7 @@ def open_attenuator(model: Model) -> Attenuator:
         from selfsense_ros.core.body.paper.attenuator import PaperAttenuator
 
         return PaperAttenuator(model)
-    from selfsense_ros.core.body.learned.attenuator import LearnedAttenuator
+    from selfsense_ros.core.body.learned.inference.attenuator import LearnedAttenuator
 
     return LearnedAttenuator(model)
 

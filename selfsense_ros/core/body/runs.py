@@ -28,6 +28,9 @@ class Run:
     images: list[Image] = field(default_factory=list)
     grids: list[MotionGrid] = field(default_factory=list)
     times_ns: list[int] = field(default_factory=list)
+    details: list[Array | None] = field(default_factory=list)
+    pinned: bool = False
+    """It holds a frame that the user has marked."""
 
     @property
     def is_full(self) -> bool:
@@ -61,5 +64,6 @@ class RunSample:
         self._places.append(self._activity)
         while sum(len(kept.grids) for kept in self.runs) > MAX_FRAMES:
             places = np.array(self._places)
-            most_crowded = int(np.argmin(places[2:] - places[:-2])) + 1
+            pinned = np.array([kept.pinned for kept in self.runs[1:-1]])
+            most_crowded = int(np.lexsort((places[2:] - places[:-2], pinned))[0]) + 1
             del self.runs[most_crowded], self._places[most_crowded]

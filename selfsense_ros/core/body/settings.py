@@ -23,3 +23,8 @@ class BodyLearningSettings(Settings):
         low=0.02,
         high=50.0,
     )
+    networks: str = setting(
+        "",
+        "A folder that holds dinov2-small and sam2.1-hiera-tiny. If empty, they come from the "
+        "Hugging Face hub on first use.",
+    )

@@ -10,6 +10,7 @@ WORKING_PIXELS = 160 * 120
 SIDE_MULTIPLE = 8
 DETAIL = 2
 """The scene is remembered this many times as finely."""
+KEY_FRAME_PIXELS = 640 * 480
 
 
 def working_size(image_size: tuple[int, int]) -> tuple[int, int]:
@@ -20,6 +21,12 @@ def working_size(image_size: tuple[int, int]) -> tuple[int, int]:
         max(round(width * scale), 1) * SIDE_MULTIPLE,
         max(round(height * scale), 1) * SIDE_MULTIPLE,
     )
+
+
+def key_frame_size(image_size: tuple[int, int]) -> tuple[int, int]:
+    width, height = image_size
+    scale = min(math.sqrt(KEY_FRAME_PIXELS / (width * height)), 1)
+    return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def working_pictures(image: Image, size: tuple[int, int]) -> tuple[Image, Image]:

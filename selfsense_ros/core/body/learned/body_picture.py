@@ -15,6 +15,7 @@ from selfsense_ros.core.body.learned.body_map import (
 )
 
 COARSENESS = 2
+ANYWHERE = 64
 _CHANCES = np.linspace(0, 1, 256, dtype=np.float32).clip(0.002, 0.998)
 ODDS_OF_LEVEL = SHARPNESS / 2 * np.log(_CHANCES / (1 - _CHANCES))
 
@@ -42,6 +43,6 @@ class BodyPainter:
         return np.array(chances), np.array(looks)
 
 
-def expected_odds(body: Array, size: tuple[int, int]) -> Array:
-    """float32: the map's log-odds again, from its picture, at the working size."""
-    return cv2.resize(cv2.LUT(body, ODDS_OF_LEVEL), size)
+def no_prior(shape: tuple[int, ...]) -> tuple[Array, Image]:
+    """What stands for those pictures where the pose says nothing: the body may be anywhere."""
+    return np.full(shape, ANYWHERE, np.uint8), np.zeros((*shape, 3), np.uint8)

@@ -126,6 +126,12 @@ def translation(x: float, y: float) -> Array:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
 
 
+def resizing(source: tuple[int, ...], target: tuple[int, ...]) -> Array:
+    """Takes the pixels of a picture of one size to those of the same picture at another."""
+    x, y = np.divide(target, source)
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
 def outline(homography: Array, size: tuple[int, int]) -> Array:
     """Where a picture's four corners land."""
     right, bottom = size[0] - 1, size[1] - 1

@@ -1,101 +1,81 @@
 """The learned method's learning, from start to end."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import torch
-from scipy.optimize import nnls
 from threadpoolctl import threadpool_limits
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.backdrop import Backdrop, find_backdrop
-from selfsense_ros.core.body.learned.body_map import BodyMap
-from selfsense_ros.core.body.learned.body_map_fit import (
-    fit_body_map,
-    new_body_map,
-    painted,
-    pruned,
-    regrown,
-)
-from selfsense_ros.core.body.learned.body_picture import BodyPainter
-from selfsense_ros.core.body.learned.camera_fit import fit_camera
-from selfsense_ros.core.body.learned.familiarity import Familiarity
-from selfsense_ros.core.body.learned.flow import translation
-from selfsense_ros.core.body.learned.labels import label_body
-from selfsense_ros.core.body.learned.landmarks import Landmarks
-from selfsense_ros.core.body.learned.motion_map import MotionMap
-from selfsense_ros.core.body.learned.passers_by import disturbed_rows
-from selfsense_ros.core.body.learned.pedestal import find_pedestal
-from selfsense_ros.core.body.learned.refiner_fit import fit_refiner
-from selfsense_ros.core.body.learned.rehearsal import Material, Rehearsal
-from selfsense_ros.core.body.learned.relevance import without_idle_joints
-from selfsense_ros.core.body.learned.self_model import NO_PEDESTAL, SelfModel
-from selfsense_ros.core.body.learned.trial import try_model
+from selfsense_ros.core.body.hints import Hint
+from selfsense_ros.core.body.joint_ranking import main_joints
+from selfsense_ros.core.body.learned.camera import Camera
+from selfsense_ros.core.body.learned.dataset import Dataset, KeyFrame
+from selfsense_ros.core.body.learned.teacher.motion import motion_cues
+from selfsense_ros.core.body.learned.training import key_frames
+from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
+from selfsense_ros.core.body.learned.training.registration import Registration, register
+from selfsense_ros.core.body.learned.training.student import train
+from selfsense_ros.core.body.learned.training.validation import validate
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.settings import BodyLearningSettings
-from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 
-MAP_STEPS = 600
-REFINER_STEPS = 1500
-POSE_BLUR = 0.23
-"""At most, in standard deviations of each joint."""
-STRETCHES = 28
+KEY_FRAMES, LEAST_KEY_FRAMES = 24, 10
 ASIDE_EVERY = 7
-"""The lesson is cut into stretches, and one in this many is held aside."""
-SWAY_PX = 12
-"""The scene memory reaches this far past all that was seen in learning."""
+"""One key frame in this many is held aside, with that share of the other frames round it."""
 
 
-def learn(lesson: Lesson, settings: BodyLearningSettings, progress: Progress) -> Model:
-    # On nets this small, more threads only spin, and starve the one that makes the examples.
-    with torch.random.fork_rng(devices=[]), threadpool_limits(1):
-        torch.manual_seed(settings.seed)
-        return _learn(lesson, settings.effort, np.random.default_rng(settings.seed), progress)
+def gather(
+    lesson: Lesson | None,
+    effort: float,
+    base: Model | None = None,
+    hints: Sequence[Hint] = (),
+    taught: Dataset | None = None,
+) -> Dataset:
+    """What `base` holds and a new `lesson` as one dataset, with key frames chosen in both.
+
+    `taught` holds frames of that lesson which are already labelled.
+    """
+    parts = [Dataset.stored_in(base)] if base else []
+    # Those labels know nothing of clicks.
+    if any(len(key.clicks) for part in parts for key in part.key_frames.values()):
+        taught = None
+    parts = key_frames.with_hints(parts + ([Dataset(lesson)] if lesson else []), hints)
+    if lesson:
+        keys = key_frames.found_again(taught, lesson) if taught else {}
+        if len(keys) < LEAST_KEY_FRAMES:
+            count = max(round(KEY_FRAMES * effort**0.5), LEAST_KEY_FRAMES)
+            rows = key_frames.choose_rows(_main(lesson), count, list(parts[-1].key_frames))
+            keys = dict.fromkeys(rows, KeyFrame())
+        parts[-1] = Dataset(lesson, keys | parts[-1].key_frames)
+    return key_frames.thinned(reduce(Dataset.followed_by, parts))
 
 
-def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress: Progress) -> Model:
-    progress("Finding the room", 0.0)
-    camera = fit_camera(lesson)
-    backdrop = find_backdrop(lesson, camera)
-    progress("Finding the room", 1.0)
+def teach(dataset: Dataset, settings: BodyLearningSettings, progress: Progress) -> Dataset:
+    """The key frames alone, labelled."""
+    with _repeatable(settings.seed):
+        keys = _taught(
+            dataset, *_lined_up(dataset, progress), settings.networks, progress
+        ).key_frames
+    return Dataset(dataset.lesson.with_rows(np.array(list(keys))), dict(enumerate(keys.values())))
 
-    rows = np.arange(len(lesson.poses))
-    held = rows * STRETCHES // len(rows) % ASIDE_EVERY == ASIDE_EVERY // 2
-    body_map, body = _map_body(lesson, backdrop, rows[~held], effort, random, progress)
-    calm = ~np.isin(rows, disturbed_rows(lesson, backdrop, body))
-    taught, aside = rows[calm & ~held], rows[calm & held]
-    if len(aside) < held.sum() / 4:
-        aside = rows[held]
 
-    lesson, camera, body_map = without_idle_joints(lesson, camera, body_map, body, aside)
-    body_map = painted(body_map, lesson.poses, lesson.images, body)
-    astray = _blurred(lesson.poses, body_map.scale, random)
-    material = Material(
-        lesson, backdrop, body, *BodyPainter(body_map, backdrop.size).paint_all(astray)
-    )
-    refiner = fit_refiner(
-        Rehearsal(material, taught, random),
-        round(effort * REFINER_STEPS),
-        partial(progress, "Learning to see the body"),
-    )
-
-    far_corner = backdrop.corner + backdrop.room.shape[1::-1]
-    pedestal = find_pedestal(backdrop, body)
-    model = SelfModel(
-        camera,
-        body_map,
-        Familiarity.of(lesson.poses, aside, body_map.scale),
-        Landmarks.of(backdrop.room, translation(*backdrop.corner)),
-        refiner,
-        _motion_weights(lesson, MotionMap(body_map, camera), taught[:: len(taught) // 300 + 1]),
-        np.concatenate([backdrop.corner - SWAY_PX, far_corner + SWAY_PX]),
-        NO_PEDESTAL if pedestal is None else np.pad(pedestal, SWAY_PX),
-    )
-    progress("Testing on frames held aside", 0.0)
-    thresholds, quality = try_model(model, material, aside, random)
-    progress("Testing on frames held aside", 1.0)
+def learn(dataset: Dataset, settings: BodyLearningSettings, progress: Progress) -> Model:
+    with _repeatable(settings.seed) as random:
+        camera, registration = _lined_up(dataset, progress)
+        dataset = _taught(dataset, camera, registration, settings.networks, progress)
+        held, main = _held_aside(dataset), replace(dataset, lesson=_main(dataset.lesson))
+        model, lesson, calm = train(
+            main, camera, registration, held, settings.effort, random, progress
+        )
+        progress("Testing on frames held aside", 0.0)
+        thresholds, quality = validate(model, replace(dataset, lesson=lesson), held, calm, random)
+        progress("Testing on frames held aside", 1.0)
     return Model(
         kind="body",
         method="learned",
@@ -104,44 +84,67 @@ def _learn(lesson: Lesson, effort: float, random: np.random.Generator, progress:
         lag_s=lesson.lag_s,
         thresholds=thresholds,
         quality=quality,
-        arrays=model.arrays(),
+        arrays=model.arrays() | dataset.arrays(),
+        dropped_joints=tuple(
+            name for name in dataset.lesson.joint_names if name not in lesson.joint_names
+        ),
     )
 
 
-def _map_body(
-    lesson: Lesson,
-    backdrop: Backdrop,
-    taught: Array,
-    effort: float,
-    random: np.random.Generator,
-    progress: Progress,
-) -> tuple[BodyMap, Array]:
-    """Labels by colour teach a first map, which mends the labels, which teach it better."""
-    steps, poses = round(effort**0.5 * MAP_STEPS), lesson.poses
-    some = taught[:: len(taught) // 800 + 1]
-    body = label_body(lesson, backdrop, some, None)
-    if not body.any():
-        raise NothingToLearnError(
-            "Nothing stands out from the room as the joints move: make the body's movements "
-            "larger, or light it better."
-        )
-    body_map = new_body_map(poses[some], body, random)
-    report = partial(progress, "Finding the body")
-    body_map = fit_body_map(body_map, poses[some], body, steps, 0.5, random, report)
-    expected, _ = BodyPainter(body_map, backdrop.size).paint_all(poses)
-    body = label_body(lesson, backdrop, np.arange(len(poses)), expected)
-    report = partial(progress, "Learning where the body is")
-    body_map = regrown(body_map, poses, body, random)
-    body_map = fit_body_map(body_map, poses[taught], body[taught], steps, 0.2, random, report)
-    return pruned(body_map, poses, body), body
+@contextmanager
+def _repeatable(seed: int) -> Iterator[np.random.Generator]:
+    # On work this small, a library's threads only spin, and starve those that we start.
+    threads = torch.get_num_threads()
+    with torch.random.fork_rng(devices=[]), threadpool_limits(1):
+        torch.manual_seed(seed)
+        torch.set_num_threads(1)
+        try:
+            yield np.random.default_rng(seed)
+        finally:
+            torch.set_num_threads(threads)
 
 
-def _motion_weights(lesson: Lesson, motion_map: MotionMap, rows: Array) -> Array:
-    causes = motion_map.motion(lesson.poses[rows], lesson.movements[rows]).causes
-    return nnls(causes.reshape(len(causes), -1).T, lesson.grids[rows].ravel())[0].astype(np.float32)
+def _main(lesson: Lesson) -> Lesson:
+    joints = main_joints(lesson.movements, lesson.grids)
+    return lesson.with_joints([lesson.joint_names[joint] for joint in joints])
 
 
-def _blurred(poses: Array, scale: Array, random: np.random.Generator) -> Array:
-    """Poses a little off. The map is worse on new poses than on these, and most so at the tips."""
-    spreads = POSE_BLUR * random.random((len(poses), 1)) ** 2
-    return poses + random.normal(0, spreads, poses.shape) / scale
+def _lined_up(dataset: Dataset, progress: Progress) -> tuple[Camera, Registration]:
+    progress("Lining up the frames", 0.0)
+    lesson = _main(dataset.lesson)
+    camera = fit_camera(lesson)
+    registration = register(lesson, camera)
+    progress("Lining up the frames", 1.0)
+    return camera, registration
+
+
+def _taught(
+    dataset: Dataset, camera: Camera, registration: Registration, folder: str, progress: Progress
+) -> Dataset:
+    """One new frame or click can change every label, so all are made again, or none."""
+    if all(key.label is not None for key in dataset.key_frames.values()):
+        return dataset
+    # Importing transformers takes seconds.
+    from selfsense_ros.core.body.learned.teacher.labelling import label_key_frames
+    from selfsense_ros.core.body.learned.teacher.networks import Networks
+
+    networks, lesson = Networks(folder), _main(dataset.lesson)
+    keys = {
+        row: key if key.cues is not None else replace(key, cues=motion_cues(lesson, camera, row))
+        for row, key in dataset.key_frames.items()
+    }
+    keys = label_key_frames(
+        replace(dataset, key_frames=keys), registration.places, networks, progress
+    )
+    return replace(dataset, key_frames=keys)
+
+
+def _held_aside(dataset: Dataset) -> Array:
+    rows, keys = np.arange(len(dataset.lesson.poses)), dataset.key_frames
+    clicked = [row for row in keys if len(keys[row].clicks)]
+    chosen = np.setdiff1d(list(keys), clicked)[ASIDE_EVERY // 2 :: ASIDE_EVERY]
+    middles = chosen if len(chosen) else np.array([len(rows) // 2])
+    reach = len(rows) / (2 * ASIDE_EVERY * len(middles))
+    held = np.abs(rows[:, None] - middles).min(axis=1) <= max(reach, 1)
+    held[np.setdiff1d(list(keys), chosen)] = False
+    return held

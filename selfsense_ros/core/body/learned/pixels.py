@@ -55,3 +55,10 @@ def exposure_gain(reference: Array, picture: Array, usable: Array | None = None)
 
 def brighten(image: Image, gain: float) -> Image:
     return cv2.convertScaleAbs(image, alpha=gain)
+
+
+def masked_median(pictures: Array, usable: Array) -> Image:
+    """Each pixel's median over the pictures in which it is `usable`, or over all if in none."""
+    usable = usable | ~usable.any(axis=0)
+    ranked = np.sort(np.where(usable[..., None], pictures, 255), axis=0)
+    return np.take_along_axis(ranked, ((usable.sum(axis=0) - 1) // 2)[None, ..., None], 0)[0]

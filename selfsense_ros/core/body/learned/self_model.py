@@ -2,16 +2,12 @@
 
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.landmarks import Landmarks
 from selfsense_ros.core.model import Model
-
-NO_PEDESTAL = np.zeros((0, 0), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -25,8 +21,10 @@ class SelfModel:
     motion_weights: Array
     reach: Array
     """Left, top, right and bottom of all that the camera can look at, in the reference view."""
-    pedestal: Array
-    """uint8, over all that reach: the cover of the still part that the arm stands on, if any."""
+    base: Array
+    """uint8, over all that reach: where the body is in every pose."""
+    room: Array
+    """uint8, over all that reach: the room's colours while learning, and 255 where it was seen."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -58,5 +56,6 @@ class SelfModel:
             group("refiner/"),
             model.arrays["motion_weights"],
             model.arrays["reach"],
-            model.arrays["pedestal"],
+            model.arrays["base"],
+            model.arrays["room"],
         )

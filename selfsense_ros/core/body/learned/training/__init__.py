@@ -1,0 +1,1 @@
+"""Turns labelled key frames into a model. Nothing here runs while a model is used."""
