@@ -45,7 +45,7 @@ class Timeline:
     def continuous(self) -> Array:
         if self._is_one_track:
             return self.tracks[0].continuous
-        continuous = np.zeros(self.joint_count, bool)
+        continuous = np.zeros(self.joint_count)
         for track in self.tracks:
             continuous[track.columns] = track.continuous
         return continuous
@@ -94,7 +94,7 @@ class JointHistory:
         if not sample.stamp_ns and route:
             self._faults[Fault.ZERO_JOINT_STAMPS] += 1
         for source, places in route:
-            source.add(sample.stamp_ns, sample.received_ns, positions.take(places))
+            source.add(sample, positions.take(places))
 
     def missing(self) -> list[str]:
         """The named joints that have never had a usable position."""

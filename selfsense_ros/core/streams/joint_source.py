@@ -8,11 +8,16 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.health import Fault, Faults
-from selfsense_ros.core.streams.track import TURN, Track, short_way
+from selfsense_ros.core.streams.samples import JointSample
+from selfsense_ros.core.streams.track import Track, short_way
 
-JUMP = 0.1
-WRAP_TOLERANCE = 1.0
-IMPOSSIBLE_SPEED = 20.0
+TURNS = np.array([2 * math.pi, 360, 4096, 0])
+"""In radians, degrees and servo ticks. A joint that goes further than any does not wrap."""
+FURTHEST = 1.002 * TURNS[:-1]
+WRAPPING_SHARE = 0.84
+"""Of a turn: a step this large is a wrap."""
+JUMP, IMPOSSIBLE_SPEED = 0.1, 20.0
+"""In radians, and radians a second, or their like in the joint's own unit."""
 DISTRUST_NS = SECOND_NS
 
 
@@ -29,15 +34,17 @@ class JointSource:
         self._faults = faults
         self._clock = StreamClock()
         self._latest = np.full(len(columns), np.nan)
+        self._reach = np.zeros(len(columns))
         self._jump: tuple[Array, int] | None = None
 
-    def add(self, stamp_ns: int, received_ns: int, positions: Array) -> None:
-        previous_ns = self._clock.time_ns
-        step = self._clock.tick(stamp_ns, received_ns)
+    def add(self, sample: JointSample, positions: Array) -> None:
+        """`positions` are those of this source's joints in `sample`."""
+        previous_ns, received_ns = self._clock.time_ns, sample.received_ns
+        step = self._clock.tick(sample.stamp_ns, received_ns)
         time_ns = self._clock.time_ns
         self.latest_received_ns = received_ns
         if step is Step.NEXT or step is Step.SAME:
-            self._inspect(positions, abs(time_ns - previous_ns))
+            self._inspect(positions, abs(time_ns - previous_ns), sample.sole_source)
         elif step is Step.GAP:
             if previous_ns >= self.track.end_ns < time_ns - 1:
                 self.track.append(time_ns - 1, received_ns, np.nan)
@@ -58,6 +65,7 @@ class JointSource:
         part.earlier = self.earlier and self.earlier.part(chosen)
         part._clock = copy.deepcopy(self._clock)
         part._latest = self._latest[chosen]
+        part._reach = self._reach[chosen]
         part._jump = None
         return part
 
@@ -71,18 +79,21 @@ class JointSource:
         self.track.continuous = continuous
         self.distrusted_until_ns = self._jump = None
 
-    def _inspect(self, positions: Array, step_ns: int) -> None:
+    def _inspect(self, positions: Array, step_ns: int, sole_source: bool) -> None:
         """Look for a wrap, two values at one time, or an impossibly fast jump there and back."""
         change = positions - self._latest
         earlier_jump, self._jump = self._jump, None
         if change.dot(change) < JUMP**2:
             return
         size = np.maximum(np.abs(positions), np.abs(self._latest))
-        wraps = (np.abs(np.abs(change) - TURN + WRAP_TOLERANCE / 2) < WRAP_TOLERANCE / 2 + 0.01) & (
-            size < TURN + 0.01
-        )
-        self.track.continuous |= wraps
-        change = short_way(change, self.track.continuous)
+        self._reach = np.maximum(self._reach, size)
+        turns = TURNS[FURTHEST.searchsorted(self._reach)]
+        wraps = np.abs(np.abs(change) - turns) < (1 - WRAPPING_SHARE) * turns
+        self.track.continuous = turns * (wraps | (self.track.continuous == turns))
+        if sole_source:
+            return
+        radian = _radian(self._reach)
+        change, size = short_way(change, self.track.continuous) / radian, size / radian
         jumped = np.abs(change) > JUMP + np.minimum(size / 4, math.pi) * (step_ns > 0)
         conflict = step_ns == 0 and jumped.any()
         if earlier_jump is not None:
@@ -94,3 +105,12 @@ class JointSource:
         if conflict:
             self._faults[Fault.CONFLICTING_JOINT_STATES] += 1
             self.distrusted_until_ns = self._clock.time_ns + DISTRUST_NS
+
+
+def _radian(reach: Array) -> Array:
+    """About a radian in each joint's unit, going by the largest position it has had.
+
+    A joint that has stayed near zero is taken to have the unit of most others.
+    """
+    reach = np.maximum(reach, np.sort(reach)[(len(reach) - 1) // 2])
+    return np.where(reach > FURTHEST[0], reach / math.pi, 1)

@@ -1,4 +1,4 @@
-"""The three inputs, as the core takes them from a bag or a live topic.
+"""The three inputs, as the core takes them from a recording or a live topic.
 
 `stamp_ns` is the message's header stamp, untouched, and may be zero. `received_ns` is when it
 arrived, on one clock for all inputs.
@@ -15,6 +15,10 @@ class Frame:
     stamp_ns: int
     received_ns: int
     image: Image
+    episode: int = 0
+    """In a data set; a bag is episode 0."""
+    number: int = 0
+    """The frame's place in its episode, from 0."""
 
     @property
     def time_ns(self) -> int:
@@ -30,6 +34,8 @@ class JointSample:
     received_ns: int
     names: tuple[str, ...]
     positions: Array
+    sole_source: bool = False
+    """Nothing else gives these joints, as in a data set, so no jump is a rival publisher's."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,12 @@
 """Positions over time of joints that arrive together."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.streams.clock import SECOND_NS
+from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS
 
-TURN = 2 * math.pi
 KEPT_NS = 30 * SECOND_NS
 MAX_ROWS = 2**16
 EXCERPT_STEP_NS = 4_000_000
@@ -18,7 +16,7 @@ def short_way(change: Array, continuous: Array) -> Array:
     """Changes of position, those of continuous joints taken the short way round."""
     if not np.count_nonzero(continuous):
         return change
-    return change - continuous * TURN * np.round(change / TURN)
+    return change - continuous * np.round(change / np.maximum(continuous, 1))
 
 
 @dataclass
@@ -28,7 +26,7 @@ class Track:
     columns: Array
     """Where its joints stand in a pose."""
     continuous: Array
-    """Which of them have been seen to wrap round."""
+    """A full turn, in its own unit, for each that has been seen to wrap round; else 0."""
     times_ns: Array
     received_ns: Array
     positions: Array
@@ -38,7 +36,7 @@ class Track:
     def empty(cls, columns: Array) -> "Track":
         times_ns = np.zeros(64, np.int64)
         positions = np.zeros((len(times_ns), len(columns)))
-        return cls(columns, np.zeros(len(columns), bool), times_ns, times_ns.copy(), positions)
+        return cls(columns, np.zeros(len(columns)), times_ns, times_ns.copy(), positions)
 
     @property
     def end_ns(self) -> int:
@@ -95,7 +93,9 @@ class Track:
         )
 
     def _make_room(self) -> None:
-        first = int(self.times_ns.searchsorted(self.end_ns - KEPT_NS))
+        # A gap counts as one step, since frames from before it may still need their joints.
+        elapsed_ns = np.minimum(np.diff(self.times_ns), LONGEST_STEP_NS).cumsum()
+        first = int(elapsed_ns.searchsorted(elapsed_ns[-1] - KEPT_NS))
         first = max(first - 1, self.length - MAX_ROWS, 0)
         self.length -= first
         rows = self.length + self.length // 2 + 64
