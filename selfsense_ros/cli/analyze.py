@@ -6,7 +6,13 @@ from typing import get_args
 import click
 
 from selfsense_ros import api
-from selfsense_ros.cli.options import PATH, force_option, image_option, joints_option
+from selfsense_ros.cli.options import (
+    PATH,
+    episodes_option,
+    force_option,
+    image_option,
+    joints_option,
+)
 from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
 from selfsense_ros.report.result_bag import Images
 
@@ -26,6 +32,7 @@ from selfsense_ros.report.result_bag import Images
 )
 @image_option
 @joints_option
+@episodes_option
 @force_option
 def command(
     bag: Path,
@@ -34,14 +41,15 @@ def command(
     images: Images,
     image: str | None,
     joints: tuple[str, ...],
+    episodes: set[int] | None,
     force: bool,
 ) -> None:
-    """Tell the robot's own motion from others' in BAG.
+    """Tell the robot's own motion from others' in BAG, a bag or a LeRobot data set.
 
     Writes frames.csv, bag/ and report.html.
     """
     body = api.load_model(model, "body")
-    recording = api.Recording(bag, image, joints)
+    recording = api.Recording(bag, image, joints, episodes)
     with progress_bars() as progress:
         summary = api.analyze(
             recording, body, output, images=images, force=force, progress=progress

@@ -31,6 +31,7 @@ SETTINGS: dict[Kind, Any] = {"body": api.BodyLearningSettings, "face": api.FaceL
 @options.config_option
 @options.image_option
 @options.joints_option
+@options.episodes_option
 @click.option(
     "--joint-names",
     type=options.split_names,
@@ -46,6 +47,7 @@ def command(
     config: Path | None,
     image: str | None,
     joints: tuple[str, ...],
+    episodes: set[int] | None,
     joint_names: tuple[list[str], ...],
     force: bool,
     **chosen: Any,
@@ -61,7 +63,7 @@ def command(
         if value is not None and name not in SETTINGS[kind].model_fields:
             raise click.UsageError(f"--{name.replace('_', '-')} does not apply to --kind {kind}.")
     settings = options.chosen_settings(SETTINGS[kind], chosen, config)
-    recordings = [api.Recording(bag, image, joints) for bag in bags]
+    recordings = [api.Recording(bag, image, joints, episodes) for bag in bags]
     names = list(dict.fromkeys(name for group in joint_names for name in group))
     with progress_bars() as progress:
         model = api.learn(

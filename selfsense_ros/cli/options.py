@@ -1,5 +1,6 @@
 """Options that several commands share, and options made from groups of settings."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -9,18 +10,19 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from selfsense_ros.io.config import Group, nested_group, parse_settings, read_yaml
+from selfsense_ros.io.lerobot.limits import MAX_EPISODES
 
 PATH = click.Path(path_type=Path)
 
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 image_option = click.option(
-    "--image", metavar="TOPIC", help="The camera's topic, where the bag has several."
+    "--image", metavar="TOPIC", help="The camera's topic or feature, where there are several."
 )
 joints_option = click.option(
     "--joints",
     metavar="TOPIC",
     multiple=True,
-    help="The joint state topic, where the bag has several. Repeat it to merge topics.",
+    help="The joint state topic or feature, where there are several. Repeat it to merge them.",
 )
 config_option = click.option(
     "--config", type=PATH, metavar="YAML", help="A file of settings. Options override it."
@@ -30,6 +32,27 @@ config_option = click.option(
 def split_names(text: str) -> list[str]:
     """Names separated by commas."""
     return [name for part in text.split(",") if (name := part.strip())]
+
+
+def episode_numbers(text: str) -> set[int]:
+    """Numbers and inclusive ranges, separated by commas."""
+    numbers: set[int] = set()
+    for part in split_names(text) or [text]:
+        match = re.fullmatch(r"(\d{1,18})(?:-(\d{1,18}))?", part)
+        if not match or (last := int(match[2] or match[1])) < int(match[1]):
+            raise ValueError(f"{part!r} is neither a number nor a rising range such as 10-19.")
+        if last >= MAX_EPISODES:
+            raise ValueError(f"{last} is past the limit of {MAX_EPISODES:,} episodes.")
+        numbers.update(range(int(match[1]), last + 1))
+    return numbers
+
+
+episodes_option = click.option(
+    "--episodes",
+    type=episode_numbers,
+    metavar="0,3,10-19",
+    help="The episodes of a LeRobot data set.  [default: all that are there]",
+)
 
 
 def settings_options(*groups: type[BaseModel], exclude: Collection[str] = ()) -> Callable[..., Any]:

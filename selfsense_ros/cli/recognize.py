@@ -29,6 +29,7 @@ from selfsense_ros.report.mirror import MirrorReport
 @options.settings_options(MirrorTestSettings)
 @options.image_option
 @options.joints_option
+@options.episodes_option
 @options.force_option
 def command(
     bag: Path,
@@ -37,6 +38,7 @@ def command(
     output: Path | None,
     image: str | None,
     joints: tuple[str, ...],
+    episodes: set[int] | None,
     force: bool,
     **chosen: Any,
 ) -> None:
@@ -47,7 +49,7 @@ def command(
     test = MirrorTest(
         load_model(model, "face"), options.chosen_settings(MirrorTestSettings, chosen)
     )
-    recording = Recording(bag, image, joints)
+    recording = Recording(bag, image, joints, episodes)
     if output:
         check_output(output / "report.html", force)
     report = MirrorReport()

@@ -16,7 +16,7 @@ from typing import Any
 
 from rosbags.rosbag2.storage_mcap import zstd
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
@@ -52,7 +52,7 @@ class Bag:
         self.duration_s = sum(spans_ns) / SECOND_NS
         self._deserialize = typestore().deserialize_cdr
         if self._files[0].is_ros1:
-            self._deserialize = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
+            self._deserialize = typestore(Stores.ROS1_NOETIC).deserialize_ros1
 
     def warnings(self) -> list[str]:
         return [f"{path.name} is missing; using the other parts." for path in self._missing] + [
@@ -107,7 +107,11 @@ def _storage_paths(path: Path) -> list[Path]:
     names -= {f"{name}.zstd" for name in names}
     if not names:
         inner = sorted(str(each.parent) for each in path.glob("*/metadata.yaml"))
-        way_out = f"give one of {', '.join(inner)}" if inner else "give the folder of a bag"
+        way_out = (
+            f"give one of {', '.join(inner)}"
+            if inner
+            else "give the folder of a bag, or of a LeRobot data set with its meta/info.json"
+        )
         raise SelfsenseError(f"{path} holds no .mcap, .db3 or .bag file; {way_out}.")
     if names & (listed := _listed_names(path)):
         names = listed

@@ -24,7 +24,7 @@ def decode_image(message: Any) -> Image:
     """The result may be a read-only view of the message's data."""
     data = np.frombuffer(message.data, np.uint8)
     if hasattr(message, "format"):
-        return _decode_compressed(data, message.format)
+        return decode_compressed(data, message.format)
     return _decode_raw(data, message)
 
 
@@ -64,7 +64,7 @@ def _decode_raw(data: Array, message: Any) -> Image:
     return convert_color(pixels, encoding, "bgr8")
 
 
-def _decode_compressed(data: Array, format_: str) -> Image:
+def decode_compressed(data: Array, format_: str) -> Image:
     """`format_` is "jpeg", "png" or image_transport's "rgb8; jpeg compressed bgr8"."""
     source = format_.partition(";")[0].strip()
     if "compressedDepth" in format_ or source in DEPTH:

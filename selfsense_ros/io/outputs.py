@@ -11,15 +11,13 @@ from pathlib import Path
 from selfsense_ros.core.errors import SelfsenseError
 
 BAG_SUFFIXES = {".mcap", ".db3", ".zstd"}
+DATA_SET_FOLDERS = ("meta", "data", "videos", "images")
 
 
 def check_output(path: Path, force: bool = False, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, an output that could not or should not be written."""
     for source in inputs:
-        replaces_part = path.exists() and path.suffix in BAG_SUFFIXES
-        if source.resolve().is_relative_to(path.resolve()) or (
-            replaces_part and path.resolve().parent == source.resolve()
-        ):
+        if source.resolve().is_relative_to(path.resolve()) or _is_part_of(path, source.resolve()):
             raise SelfsenseError(f"Writing {path} would replace the input; choose another output.")
     if path.is_dir() and not _is_bag_or_empty(path):
         raise SelfsenseError(f"{path} is a folder with other files in it; choose another output.")
@@ -77,6 +75,14 @@ def _move_over(source: Path, target: Path, aside: Path) -> None:
     if source.is_dir() and os.path.lexists(target):
         target.replace(aside)
     source.replace(target)
+
+
+def _is_part_of(path: Path, recording: Path) -> bool:
+    in_bag = path.suffix in BAG_SUFFIXES and path.resolve().parent == recording
+    in_data_set = (recording / "meta" / "info.json").exists() and any(
+        path.parent.resolve().is_relative_to(recording / name) for name in DATA_SET_FOLDERS
+    )
+    return path.exists() and (in_bag or in_data_set)
 
 
 def _is_bag_or_empty(folder: Path) -> bool:

@@ -6,29 +6,38 @@ from itertools import islice
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.bag import Bag, Topic
-from selfsense_ros.io.images import decode_image
-from selfsense_ros.io.messages import COMPRESSED_IMAGE, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
+from selfsense_ros.io.camera_decoder import CameraDecoder
+from selfsense_ros.io.messages import (
+    COMPRESSED_IMAGE,
+    COMPRESSED_VIDEO,
+    FFMPEG_PACKET,
+    IMAGE,
+    JOINT_STATE,
+    JOINT_TRAJECTORY,
+)
 
 # The simulator's ground truth, and all in the graph's namespace but the robot's own three topics.
 NOT_AN_INPUT = re.compile(
     r"^/(ground_)?truth/|/selfsense/(?!(image|image/compressed|joint_states|joint_trajectory)$)"
 )
 MESSAGES_TO_TRY = 5
+# Of one camera's streams the least compressed is used, unless it lost many frames.
+CAMERA_WEIGHTS = {IMAGE: 1.05, COMPRESSED_IMAGE: 1, FFMPEG_PACKET: 0.95, COMPRESSED_VIDEO: 0.95}
+TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove)$")
 
 
 def find_camera(bag: Bag, name: str | None = None) -> Topic:
-    types = (IMAGE, COMPRESSED_IMAGE)
+    types = tuple(CAMERA_WEIGHTS)
     if name:
         return _named(bag, types, "image", name)
     topics = _inputs(bag, types, "image")
     if len(topics) > 1:
         topics = [topic for topic in topics if _shows_pictures(bag, topic)] or topics
-    if len({topic.name.removesuffix("/compressed") for topic in topics}) > 1:
+    if len({TRANSPORT.sub("", topic.name) for topic in topics}) > 1:
         raise SelfsenseError(
             f"{bag.path} has several cameras: {_names(topics)}; choose one with --image."
         )
-    # Of one camera's raw and compressed streams, the raw one unless it lost many frames.
-    return max(topics, key=lambda topic: topic.count * (1.05 if topic.type_name == IMAGE else 1))
+    return max(topics, key=lambda topic: topic.count * CAMERA_WEIGHTS[topic.type_name])
 
 
 def find_joints(bag: Bag, names: Sequence[str] = ()) -> list[Topic]:
@@ -63,23 +72,25 @@ def _inputs(bag: Bag, types: Sequence[str], what: str) -> list[Topic]:
 
 def _named(bag: Bag, types: Sequence[str], what: str, name: str) -> Topic:
     topics = [topic for topic in bag.topics if topic.type_name in types]
-    by_name = {topic.name.strip("/"): topic for topic in topics}
     key = name.strip("/")
-    if topic := by_name.get(key) or by_name.get(f"{key}/compressed"):
-        return topic
+    exact = [topic for topic in topics if topic.name.strip("/") == key]
+    if found := exact or [t for t in topics if TRANSPORT.sub("", t.name).strip("/") == key]:
+        return found[0]
     raise SelfsenseError(
         f"{bag.path} has no {what} topic {name}; choose from {_names(_inputs(bag, types, what))}."
     )
 
 
 def _shows_pictures(bag: Bag, topic: Topic) -> bool:
-    for _, _, data in islice(bag.records([topic]), MESSAGES_TO_TRY):
+    decoder = CameraDecoder()
+    for _, time_ns, data in islice(bag.records([topic]), MESSAGES_TO_TRY):
         try:
-            decode_image(bag.message(topic, data))
+            decoder.decode(bag.message(topic, data), time_ns)
         except SelfsenseError:
             continue
         return True
-    return False
+    # A video shows nothing until its first key frame.
+    return decoder.is_video
 
 
 def _names(topics: Sequence[Topic]) -> str:

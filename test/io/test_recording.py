@@ -2,7 +2,7 @@ import shutil
 import sqlite3
 import struct
 from contextlib import closing
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from selfsense_ros.core.streams.samples import Command, Frame, JointSample
 from selfsense_ros.io.messages import IMAGE, JOINT_STATE
 from selfsense_ros.io.recording import Recording
 from support.bag_forms import JPEG, STORAGE_FORMS, compressed, raw, storage_file
-from support.bags import as_messages, save, save_messages, save_ros1
+from support.bags import as_messages, frames_of, save, save_messages, save_ros1
 from support.damage import damaged
 
 DEPTH = raw("16UC1", lambda image: image[..., 0].astype(np.uint16))
@@ -30,7 +30,10 @@ def samples(frames=40, side=8):
 
 
 def assert_same(read, written):
-    np.testing.assert_equal(list(map(astuple, read)), list(map(astuple, written)))
+    def fields(samples):
+        return [astuple(replace(x, number=0) if isinstance(x, Frame) else x) for x in samples]
+
+    np.testing.assert_equal(fields(read), fields(written))
 
 
 def cut(path, share):
@@ -149,6 +152,7 @@ def test_malformed_messages_are_counted_and_skipped(tmp_path):
     messages[3] = ("/joint_states", (JOINT_STATE, b"\0\1\0\0rubbish"), messages[3][2])
     recording = Recording(save_messages(tmp_path / "bag", messages))
     assert_same(recording, samples()[:2] + samples()[4:])
+    assert [frame.number for frame in frames_of(recording)] == list(range(1, 40))
     camera, joints = recording.warnings()
     assert "1 of the messages on /camera/image_raw" in camera and "192 bytes but has 191" in camera
     assert "1 of the messages on /joint_states" in joints
@@ -204,3 +208,10 @@ def test_paths_that_are_no_bag(tmp_path):
     }.items():
         with pytest.raises(SelfsenseError, match=message):
             Recording(tmp_path / name)
+
+
+def test_a_bag_is_episode_0(tmp_path):
+    path = save(tmp_path / "bag", samples())
+    assert {frame.episode for frame in frames_of(Recording(path, episodes=[0]))} == {0}
+    with pytest.raises(SelfsenseError, match="leave out --episodes"):
+        Recording(path, episodes=[1])
