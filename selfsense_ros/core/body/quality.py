@@ -4,7 +4,7 @@ from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.model import Model
 
 MASK_IOU = "Estimated mask IoU"
-GOOD_IOU, LEAST_IOU = 0.75, 0.4
+GOOD_IOU, LEAST_IOU = 0.7, 0.4
 
 
 def check_quality(model: Model) -> None:
