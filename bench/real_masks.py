@@ -37,10 +37,12 @@ def length_s(bag: Path) -> float:
     return len(stamps) * float(np.median(np.diff(stamps))) / 1e9
 
 
-def measure(case: Case, hints: bool, sheets: Path | None) -> dict[str, float]:
+def measure(case: Case, hints: bool, sheets: Path | None, models: Path | None) -> dict[str, float]:
     started = time.perf_counter()
     model = api.learn(case.learning, hints=case.hints if hints else None)
     learning_s = time.perf_counter() - started
+    if models:
+        api.save_model(model, models / f"{case.name}{'.hinted' * hints}.learned.model", force=True)
 
     images, masks, known = {}, {}, []
     for result in api.BodyMonitor(model).run(api.Recording(case.test)):
@@ -67,9 +69,15 @@ def print_row(name: str, figures: dict[str, float], refusal: str = "") -> None:
 @click.option("--tuning", is_flag=True, help="Without NAMES: the tuning set, not the report set.")
 @click.option("--hints", is_flag=True, help="Learn with each recording's clicks on one frame.")
 @click.option("--sheets", type=FOLDER, help="Draw the outlines into this folder.")
+@click.option("--models", type=FOLDER, help="Save the models into this folder.")
 @click.option("--recordings", type=FOLDER, default=RECORDINGS, help="Holds g1, franka and droid.")
 def main(
-    names: tuple[str, ...], tuning: bool, hints: bool, sheets: Path | None, recordings: Path
+    names: tuple[str, ...],
+    tuning: bool,
+    hints: bool,
+    sheets: Path | None,
+    models: Path | None,
+    recordings: Path,
 ) -> None:
     if not recordings.is_dir():
         click.echo(f"Left out: needs the real recordings in {recordings}.")
@@ -81,7 +89,7 @@ def main(
         is_clip = name not in ALSO_IN_DEVELOPMENT
         label = f"droid {name}" if is_clip else f"{name} (also used in development)"
         try:
-            figures = measure(load_case(name, recordings), hints, sheets)
+            figures = measure(load_case(name, recordings), hints, sheets, models)
         except api.SelfsenseError as refusal:
             print_row(label, {}, " ".join(str(refusal).replace("|", r"\|").split()))
             continue
