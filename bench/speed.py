@@ -91,7 +91,7 @@ def frame_rows(robot, seed, seconds, settings):
         samples = list(recording(robot, seed, seconds if is_usual else seconds / 2, learning_size))
         learning_s, model = timed(learn, samples, settings)
         if is_usual:
-            yield f"learn from decoded frames, {robot}", learning_s, "the recording", seconds, 0.25
+            yield f"learn from decoded frames, {robot}", learning_s, "the recording", seconds, 0.6
         for size in sizes:
             options = {"take": 1, "fps": FPS, "visitors": 0.5}
             samples = list(recording(robot, seed, WARM_UP_S + TIMED_S, size, **options))
@@ -113,9 +113,9 @@ def bag_rows(folder, seed, seconds, settings):
                 bag.write_sample(sample)
 
     spent_s = process_s(*COMMAND, "learn", lesson, "-o", model, "--method", settings.method)
-    yield "selfsense learn", spent_s, "the recording", seconds, 0.25
+    yield "selfsense learn", spent_s, "the recording", seconds, 0.6
     spent_s, learned = timed(api.learn, lesson, settings=settings)
-    yield "api.learn", spent_s, "the recording", seconds, 0.25
+    yield "api.learn", spent_s, "the recording", seconds, 0.6
     spent_s = process_s(*COMMAND, "analyze", trial, "--model", model, "-o", folder / "results")
     yield "selfsense analyze, 640x480", spent_s, "the recording", trial_s, 0.33
     spent_s, _ = timed(api.analyze, trial, learned, folder / "results", force=True)

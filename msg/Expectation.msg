@@ -5,5 +5,5 @@ uint32 width               # Of body and look; 0 for the paper method.
 uint32 height
 uint8[] body               # Row by row: the chance, 0 to 255, that the body covers each pixel.
 uint8[] look               # The body's colours, bgr8.
-float64 uncertainty        # Distance from the learned poses; above 1 the model can't judge.
+float64 uncertainty        # Distance from the learned poses; above 1 the model can't judge, and body is flat.
 float64[] camera_rotation  # Rotation vector (rad) from the reference view, in the optical frame.

@@ -20,7 +20,7 @@ LEAST_SHARE = 0.4
 
 class EarlyTeacher:
     def __init__(self, experience: Experience, settings: BodyLearningSettings) -> None:
-        self.problem = ""
+        self._problem = ""
         self._experience, self._settings = experience, settings
         self._job: LearningJob[Dataset] | None = None
         self._started_s = self._covered_s = 0.0
@@ -28,15 +28,19 @@ class EarlyTeacher:
 
     def poll(self) -> None:
         if self._job and (outcome := self._job.outcome):
-            self._job, self.problem = None, ""
+            self._job, self._problem = None, ""
             if not isinstance(outcome, SelfsenseError):
                 self._taught, self._covered_s = outcome, self._started_s
             elif not isinstance(outcome, NothingToLearnError):
-                self.problem = str(outcome)
+                self._problem = str(outcome)
         is_due = self._experience.duration_s >= max(FIRST_S, GROWTH * self._started_s)
         if is_due and not self._job and self._settings.method == "learned":
             self._started_s = self._experience.duration_s
             self._job = LearningJob(partial(_teach, self._experience.snapshot(), self._settings))
+
+    def health(self) -> dict[str, str]:
+        health = {"labelled": f"{self._covered_s:.0f} s"} if self._started_s else {}
+        return health | ({"warning: learning": self._problem} if self._problem else {})
 
     def finish(self) -> Dataset | None:
         """Stops any work, and gives the latest key frames if they will do."""

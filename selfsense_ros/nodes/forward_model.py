@@ -80,8 +80,8 @@ class ForwardModelNode(SelfsenseNode):
         self.unsubscribe(IMAGE)
 
     def health(self) -> dict[str, str]:
-        early = {"warning: learning": self._teacher.problem} if self._teacher.problem else {}
-        return (self._forward_model or self._experience).health() | early | self.learner.health()
+        stage = self._forward_model or self._experience
+        return stage.health() | self._teacher.health() | self.learner.health()
 
     def destroy_node(self) -> None:
         self.learner.close()

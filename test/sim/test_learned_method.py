@@ -6,8 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
+from selfsense_ros.core.body.learned.dataset import Dataset
+from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.scenes import open_scene, record
@@ -100,15 +103,16 @@ def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():
 @pytest.fixture(scope="module")
 def with_a_fidgeting_joint():
     def extended(sample):
-        angle = np.sin(sample.stamp_ns / 7e8)
-        return replace(
-            sample, names=(*sample.names, "unseen"), positions=np.append(sample.positions, angle)
-        )
+        angle, names = np.sin(sample.stamp_ns / 7e8), (*sample.names, "unseen")
+        positions = np.append(sample.positions, angle) * np.resize([4096, 57.3, 1], len(names))
+        return replace(sample, names=names, positions=positions)
 
     return [extended(each) if isinstance(each, JointSample) else each for each in babbling()]
 
 
-def test_learning_keeps_the_joints_that_matter_and_is_repeatable(with_a_fidgeting_joint):
+def test_learning_keeps_the_joints_that_matter_in_any_unit_and_is_repeatable(
+    with_a_fidgeting_joint,
+):
     first, second = (
         learn_from(with_a_fidgeting_joint, BodyLearningSettings(effort=0.05)) for _ in range(2)
     )
@@ -116,3 +120,14 @@ def test_learning_keeps_the_joints_that_matter_and_is_repeatable(with_a_fidgetin
     assert "unseen" in first.dropped_joints
     assert first.lag_s == pytest.approx(SceneSettings().lag_s, abs=0.015)
     assert all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())
+
+
+def test_a_model_that_fails_its_own_test_is_refused():
+    dataset, random = Dataset.stored_in(body_model()), np.random.default_rng(0)
+    keys = {
+        row: replace(key, label=np.roll(key.label, random.integers(240, size=2), (0, 1)))
+        for row, key in dataset.key_frames.items()
+    }
+    spoiled = replace(body_model(), arrays=replace(dataset, key_frames=keys).arrays())
+    with pytest.raises(NothingToLearnError, match="fails its own test"):
+        learn_body(None, BodyLearningSettings(effort=0.02), base=spoiled)
