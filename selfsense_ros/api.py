@@ -65,6 +65,8 @@ def learn(
     """
     if not bags and base is None:
         raise SelfsenseError("There is nothing to learn from: give a recording or a model.")
+    if joint_names and not bags:
+        raise SelfsenseError("Joint names choose among a recording's joints: give a recording.")
     if base:
         check_extensible(base)
     hints = read_hints(hints) if isinstance(hints, Path | str) else hints or ()

@@ -37,6 +37,12 @@ def test_learn_checks_its_output_before_its_input(files, refusal):
     refusal(selfsense("learn", "no such bag", "-o", files / "nao.model"), "exists.*--force")
 
 
+def test_a_recording_of_other_joints_does_not_extend_a_model(files, tmp_path, refusal):
+    renamed = changed(babbling(), JointSample, names=lambda names: tuple(x.lower() for x in names))
+    bag, model = save(tmp_path / "in", renamed, JPEG), files / "nao.model"
+    refusal(selfsense("learn", bag, "--from", model, "-o", tmp_path / "out"), "lacks: LElbow")
+
+
 def test_joints_played_backwards_are_unrelated(tmp_path, refusal):
     poses = [each.positions for each in babbling() if isinstance(each, JointSample)]
     samples = changed(babbling(), JointSample, positions=lambda _: poses.pop())

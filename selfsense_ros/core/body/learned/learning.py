@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
 
+import cv2
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
@@ -22,6 +23,7 @@ from selfsense_ros.core.body.learned.training.student import train
 from selfsense_ros.core.body.learned.training.validation import validate
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 
@@ -42,6 +44,13 @@ def gather(
     `taught` holds frames of that lesson which are already labelled.
     """
     parts = [Dataset.stored_in(base)] if base else []
+    if base and lesson:
+        known = {*lesson.joint_names, *lesson.resting}
+        if missing := [name for name in base.joint_names if name not in known]:
+            raise SelfsenseError(
+                f"The model needs joints that the recording lacks: {', '.join(missing)}. "
+                "Record them, or learn a new model."
+            )
     # Those labels know nothing of clicks.
     if any(len(key.clicks) for part in parts for key in part.key_frames.values()):
         taught = None
@@ -59,9 +68,8 @@ def gather(
 def teach(dataset: Dataset, settings: BodyLearningSettings, progress: Progress) -> Dataset:
     """The key frames alone, labelled."""
     with _repeatable(settings.seed):
-        keys = _taught(
-            dataset, *_lined_up(dataset, progress), settings.networks, progress
-        ).key_frames
+        dataset = _taught(dataset, *_lined_up(dataset, progress), settings.networks, progress)
+    keys = dataset.key_frames
     return Dataset(dataset.lesson.with_rows(np.array(list(keys))), dict(enumerate(keys.values())))
 
 
@@ -133,9 +141,8 @@ def _taught(
         row: key if key.cues is not None else replace(key, cues=motion_cues(lesson, camera, row))
         for row, key in dataset.key_frames.items()
     }
-    keys = label_key_frames(
-        replace(dataset, key_frames=keys), registration.places, networks, progress
-    )
+    dataset = replace(dataset, key_frames=keys)
+    keys = label_key_frames(dataset, registration.places, networks, progress)
     return replace(dataset, key_frames=keys)
 
 
@@ -143,8 +150,10 @@ def _held_aside(dataset: Dataset) -> Array:
     rows, keys = np.arange(len(dataset.lesson.poses)), dataset.key_frames
     clicked = [row for row in keys if len(keys[row].clicks)]
     chosen = np.setdiff1d(list(keys), clicked)[ASIDE_EVERY // 2 :: ASIDE_EVERY]
-    middles = chosen if len(chosen) else np.array([len(rows) // 2])
-    reach = len(rows) / (2 * ASIDE_EVERY * len(middles))
-    held = np.abs(rows[:, None] - middles).min(axis=1) <= max(reach, 1)
+    areas = {row: cv2.countNonZero(key.label) for row, key in keys.items()}
+    if not any(areas[row] for row in chosen):  # They would say nothing of the mask.
+        chosen = np.array([max(areas, key=areas.__getitem__)])
+    reach = len(rows) / (2 * ASIDE_EVERY * len(chosen))
+    held = np.abs(rows[:, None] - chosen).min(axis=1) <= max(reach, 1)
     held[np.setdiff1d(list(keys), chosen)] = False
     return held

@@ -40,10 +40,8 @@ def foreground(
     for other in np.argsort(np.abs(np.arange(len(pictures)) - own))[1 : OTHERS + 1]:
         carry = np.linalg.solve(places[other], places[own])
         covered = grow(bodies[other], round(CLEARANCE * size[0]))
-        covered, room = (
-            above(warp(covered, carry, size, 255), 0),
-            warp(pictures[other], carry, size),
-        )
+        covered = above(warp(covered, carry, size, 255), 0)
+        room = warp(pictures[other], carry, size)
         room = brighten(room, exposure_gain(room[::4, ::4], picture[::4, ::4]))
         least = cv2.min(least, difference(picture, room) | covered)
         shadow |= shaded(picture, room) & ~covered
@@ -52,6 +50,5 @@ def foreground(
     sensitivity = np.interp(grey(picture), (20, 90), (2, 1))
     levels = sensitivity * (least - edge_contrast(picture) / 6)
     verdict = np.interp(levels, (SAME_LEVELS / 2, SAME_LEVELS, FOREIGN_LEVELS), (-1, 0, 1))
-    return cv2.blur(
-        np.where(shadow, verdict.clip(max=0), verdict).astype("f4") * (seen > 0), (3, 3)
-    )
+    verdict = np.where(shadow, verdict.clip(max=0), verdict) * (seen > 0)
+    return cv2.blur(verdict.astype(np.float32), (3, 3))

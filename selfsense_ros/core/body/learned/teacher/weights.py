@@ -15,7 +15,7 @@ def weights_folder(name: str, folder: str) -> Path:
     if folder:
         own = Path(folder).expanduser() / name.split("/")[1]
         if not all((own / file).is_file() for file in FILES):
-            raise SelfsenseError(f"{own} lacks {' or '.join(FILES)}: {_advice(folder)}")
+            raise SelfsenseError(f"{own} lacks {' or '.join(FILES)}: {_advice(folder)}.")
         return own
     return [_from_hub(name, file) for file in FILES][-1].parent
 
@@ -29,12 +29,12 @@ def _from_hub(name: str, file: str) -> Path:
     except Exception as error:  # Its HTTP library's errors differ between versions.
         raise SelfsenseError(
             f"Learning needs the pretrained network {name}, and the Hugging Face hub can't be "
-            f"reached: connect once, or {_advice('DIR')[:-1]}, and give `--networks DIR`."
+            f"reached: connect once, or {_advice('DIR')}, and give `--networks DIR`."
         ) from error
 
 
 def _advice(folder: str) -> str:
     return (
         f"run `hf download facebook/NAME {' '.join(FILES)} --local-dir {folder}/NAME` for "
-        f"{DINO.split('/')[1]} and {SAM.split('/')[1]}."
+        f"{DINO.split('/')[1]} and {SAM.split('/')[1]}"
     )

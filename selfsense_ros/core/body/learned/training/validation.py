@@ -72,7 +72,7 @@ def validate(
         weights=[cv2.countNonZero(key.label) + 1 for key in dataset.key_frames.values()],
     )
     return thresholds, {
-        MASK_IOU: float((shared + 1) / (either + 1) * certainty),
+        MASK_IOU: float(shared / max(either, 1) * certainty),
         **separation(alone, intruded, calibration),
     }
 
