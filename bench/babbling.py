@@ -14,6 +14,7 @@ from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.experiments.scoring import fixtures
 from selfsense_ros.sim.robot import START_NS, Truth
@@ -32,7 +33,8 @@ def babble(scene: str, seed: int, strategy: str, seconds: float, test: bool = Fa
     robot, detector = open_scene(scene, seed, options), MotionDetector()
     settings = {"strategy": strategy, "seed": 2 * seed + test, "until_covered": False, "hold_s": 0}
     babbler = Babbler(joint_ranges(robot), BabblingSettings.model_validate(settings))
-    babbler.add(JointSample(robot.time_ns, robot.time_ns, robot.joint_names, robot.pose))
+    for time_ns in (robot.time_ns - SECOND_NS, robot.time_ns):  # It starts only once still.
+        babbler.add(JointSample(0, time_ns, robot.joint_names, robot.pose))
     babbler.start(robot.time_ns)
     for _ in range(round(seconds * FPS)):
         if command := babbler.tick(robot.time_ns):

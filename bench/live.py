@@ -67,7 +67,7 @@ def play(feed, outputs, laps, lag_s=0.0):
 def relay_latency_s(samples):
     with tempfile.TemporaryDirectory() as folder, LiveGraph(folder, big_images=True) as live:
         script = Path(__file__).with_name("_relay.py")
-        live.start(NodeSpec("relay", "workstation"), command=[sys.executable, script])
+        live.start(NodeSpec("relay"), command=[sys.executable, script])
         outputs = [arrivals(live, Image, "relayed")]
         return np.median(play(Feed(live, samples), outputs, 0.5, lag_s=np.inf)[1])
 

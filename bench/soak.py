@@ -22,7 +22,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from selfsense_ros.msg import Agency
 from selfsense_ros.nodes.graph import remapped
-from selfsense_ros.robots import targets
+from support.launches import launched_nodes
 from support.live import LiveGraph, qos
 
 SMALL_SHM = 64 << 20
@@ -63,7 +63,7 @@ class Soak:
         self._count("images", Image, "enhanced/image")
         self._count("commands", JointTrajectory, "joint_trajectory")
         live.node.create_subscription(Agency, "agency", self._on_verdict, qos())
-        for spec in targets.nao(targets.NaoArguments(method=method)).nodes:
+        for spec in launched_nodes("nao", method=method):
             if spec.name == "simulator":
                 drivers = {topic: f"driver/{topic}" for topic in STREAMS}
                 (spec,) = remapped([spec.having(real_time=True, fps=FPS)], drivers)

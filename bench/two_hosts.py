@@ -26,7 +26,7 @@ from selfsense_ros.io.messages import to_ns
 from selfsense_ros.io.model_file import save_model
 from selfsense_ros.msg import Agency
 from selfsense_ros.nodes.environment import host_environment
-from selfsense_ros.nodes.graph import NAMESPACE, body_nodes, on_host
+from selfsense_ros.nodes.graph import NAMESPACE, body_nodes, with_parameters
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 from support.feed import Feed
@@ -67,7 +67,8 @@ def robot(folder, split):
 
 def workstation(folder, split):
     """Runs its share of the graph until the robot is done, and notes the verdicts."""
-    nodes = on_host(body_nodes(model=str(folder / "body.model")), "workstation" if split else "all")
+    nodes = body_nodes(model=str(folder / "body.model"))
+    nodes = with_parameters(nodes, image_transport="compressed" if split else "raw")
     verdicts = {}
 
     def note(message):

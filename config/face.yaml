@@ -1,5 +1,5 @@
 # The built-in head.
-babbler:
+/**/babbler:
   ros__parameters:
     joints:
       brow: {low: -0.4, high: 0.4, max_speed: 4.0, max_acceleration: 40.0}

@@ -2,6 +2,7 @@
 <!--
   For processes that send images. The default shared-memory segment is smaller than one VGA
   frame. This one holds several, and a graph of them still fits a 64 MB /dev/shm.
+  It adds no network transport, so the user's own network settings hold.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -10,10 +11,6 @@
       <type>SHM</type>
       <maxMessageSize>4194304</maxMessageSize>
       <segment_size>12582912</segment_size>
-    </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>selfsense_udp</transport_id>
-      <type>UDPv4</type>
     </transport_descriptor>
   </transport_descriptors>
 
@@ -30,9 +27,7 @@
       </builtin>
       <userTransports>
         <transport_id>selfsense_shm</transport_id>
-        <transport_id>selfsense_udp</transport_id>
       </userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
 

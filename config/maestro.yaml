@@ -1,5 +1,5 @@
 # A template for a face on a Pololu Maestro. Copy it, and put in your own servos: docs/face.md.
-maestro:
+/**/maestro:
   ros__parameters:
     port: /dev/ttyACM0
     servos:
@@ -9,7 +9,7 @@ maestro:
       gaze: {channel: 2, low: -0.2, high: 0.2, low_us: 1400.0, high_us: 1600.0}
       jaw: {channel: 3, low: 0.0, high: 0.3, low_us: 1600.0, high_us: 1400.0}
 
-babbler:
+/**/babbler:
   ros__parameters:
     joints:
       brow: {low: -0.2, high: 0.2, max_speed: 2.0, max_acceleration: 20.0}

@@ -1,6 +1,6 @@
 # A template for any robot with a JointTrajectory controller. Copy it, and put in your own
 # joints: docs/new-robot.md. Positions are in radians, or metres for sliding joints.
-babbler:
+/**/babbler:
   ros__parameters:
     joints:
       # The robot may go to any combination of these, so every one must be free of obstacles.

@@ -1,11 +1,11 @@
 # A template for a face behind a position controller. Copy it, and put in your own joints:
 # docs/face.md.
-position_controller:
+/**/position_controller:
   ros__parameters:
     # As in the controller's own YAML, in the same order: its commands carry no names.
     joints: [jaw, gaze, eyelid, brow]
 
-babbler:
+/**/babbler:
   ros__parameters:
     # Set this to false if the hardware only repeats its commands, as PWM servos do.
     joints_measured: true

@@ -1,10 +1,113 @@
 """A Nao: built in, in Webots, or real."""
 
+import os
+import shlex
+
+from ament_index_python import get_resource
 from launch import LaunchDescription
-from selfsense_ros.robots import targets
-from selfsense_ros.robots.arguments import NaoArguments
-from selfsense_ros.robots.launching import describe
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from selfsense_ros.io.resources import share_path
+from selfsense_ros.launching.actions import (
+    REQUIRED,
+    RESPAWNED,
+    built_in_robot,
+    installed,
+    simulated_babbler,
+    transport,
+)
+from selfsense_ros.launching.arguments import Arguments, common_arguments, host_argument
+from selfsense_ros.launching.workstation import workstation
+
+# The driver makes some fifty blocking calls for each joint state, so over Wi-Fi they are few and
+# late. A Nao's joints also sag under its arms.
+REAL_NAO = {"stale_after_s": 2.0, "following_delay_s": 1.5, "following_tolerance": 0.15}
 
 
-def generate_launch_description() -> LaunchDescription:
-    return describe(NaoArguments, targets.nao)
+def real_nao(args, babbling, topics):
+    # Left alone, the driver listens on every interface, for audio that is not needed here.
+    connection = {"nao_ip": args["nao_ip"], "qi_listen_url": "tcp://127.0.0.1:0"}
+    driver = Node(
+        package=installed("naoqi_driver"),
+        executable="naoqi_driver_node",
+        namespace=args.root or "/",
+        parameters=[connection, *args.params_files],
+        remappings=[(f"/{name}", topics[name]) for name in ("joint_states", "joint_angles")],
+        **REQUIRED,
+    )
+    # An adapter's process holds its babbler too.
+    adapter = Node(
+        package="selfsense_ros",
+        executable="naoqi",
+        namespace=args.namespace,
+        parameters=[REAL_NAO | babbling, *args.babbler_files("nao.yaml")],
+        remappings=list(topics.items()),
+        **RESPAWNED,
+    )
+    return [driver, adapter]
+
+
+def webots_nao(args, babbling):
+    installed("webots_ros2_driver")
+    from webots_ros2_driver.utils import get_webots_home, has_shared_folder
+    from webots_ros2_driver.webots_controller import WebotsController
+    from webots_ros2_driver.webots_launcher import WebotsLauncher
+
+    # Without Webots, the launcher would wait for an answer on standard input.
+    if not has_shared_folder() and get_webots_home() is None:
+        raise RuntimeError("Webots R2025a or newer is missing; install it, or set WEBOTS_HOME")
+    # The plugin runs in the driver's Python, which is the system's.
+    libraries, _ = get_resource("selfsense_site_packages", "selfsense_ros")
+    path = os.pathsep.join([libraries, os.environ["PYTHONPATH"]])
+    files = share_path("resource") / "webots"
+    return [
+        WebotsLauncher(world=str(files / "nao.wbt"), on_exit=Shutdown(reason="Webots was closed")),
+        # Webots' Reset button ends the controller.
+        WebotsController(
+            robot_name="NAO",
+            parameters=[{"robot_description": str(files / "nao.urdf")}],
+            prefix=shlex.join(["env", f"PYTHONPATH={path}", f"ROS_NAMESPACE={args.namespace}"]),
+            respawn=True,
+        ),
+        simulated_babbler(args, babbling, "nao.yaml", "/clock"),
+    ]
+
+
+def launch_setup(context):
+    args = Arguments(context)
+    clock = {"sim": f"{args.root}/clock", "webots": "/clock", "naoqi": ""}[args["robot"]]
+    topics = {}
+    if args["robot"] == "naoqi":
+        topics = {name: f"{args.root}/{name}" for name in ("joint_states", "joint_angles")}
+        topics["image"] = f"{args.root}/camera/front/image_raw"
+
+    babbling = {"strategy": "paper" if args["method"] == "paper" else "coverage"}
+    if args.host == "workstation":
+        robot = []
+    elif args["robot"] == "naoqi":
+        robot = real_nao(args, babbling, topics)
+    elif args["robot"] == "webots":
+        robot = webots_nao(args, babbling)
+    else:
+        robot = built_in_robot(args, {"scene": "nao", "visitors": 0.4}, babbling, "nao.yaml")
+    return [*transport(args.host), *robot, *workstation(args, "body", topics, clock)]
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "robot",
+                default_value="sim",
+                choices=["sim", "webots", "naoqi"],
+                description="The built-in Nao, the Nao in Webots, or a real one.",
+            ),
+            DeclareLaunchArgument(
+                "nao_ip", default_value="127.0.0.1", description="With naoqi: the robot's address."
+            ),
+            host_argument(),
+            *common_arguments(),
+            OpaqueFunction(function=launch_setup),
+        ]
+    )

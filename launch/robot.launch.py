@@ -1,10 +1,61 @@
 """Any robot with a camera and joint states."""
 
 from launch import LaunchDescription
-from selfsense_ros.robots import targets
-from selfsense_ros.robots.arguments import RobotArguments
-from selfsense_ros.robots.launching import describe
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from selfsense_ros.launching.actions import RESPAWNED, transport
+from selfsense_ros.launching.arguments import BOOLEAN, Arguments, common_arguments, host_argument
+from selfsense_ros.launching.workstation import workstation
+
+WATCH_S = 120.0
 
 
-def generate_launch_description() -> LaunchDescription:
-    return describe(RobotArguments, targets.any_robot)
+def launch_setup(context):
+    args = Arguments(context)
+    topics = {"image": args.topic("image"), "joint_states": args.topic("joint_states")}
+    clock = "/clock" if args.flag("use_sim_time") else ""
+    if not args["command"]:
+        return workstation(args, "body", topics, clock, learn_after_s=WATCH_S)
+
+    args.require_joints("robot.yaml")
+    topics["joint_trajectory"] = args.topic("command")
+    babbler = Node(
+        package="selfsense_ros",
+        executable="babbler",
+        namespace=args.namespace,
+        parameters=[{"use_sim_time": bool(clock)}, *args.params_files],
+        remappings=list(topics.items()),
+        **RESPAWNED,
+    )
+    robot = [] if args.host == "workstation" else [babbler]
+    return [*transport(args.host), *robot, *workstation(args, "body", topics, clock)]
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "image", description="The camera's topic. It may end in /compressed."
+            ),
+            DeclareLaunchArgument(
+                "joint_states",
+                default_value="/joint_states",
+                description="The topic of the measured joint positions.",
+            ),
+            DeclareLaunchArgument(
+                "command",
+                default_value="",
+                description="The controller's JointTrajectory topic. If empty, only watch.",
+            ),
+            DeclareLaunchArgument(
+                "use_sim_time",
+                default_value="false",
+                choices=BOOLEAN,
+                description="Follow /clock, for a robot in your own simulator.",
+            ),
+            host_argument(),
+            *common_arguments(),
+            OpaqueFunction(function=launch_setup),
+        ]
+    )

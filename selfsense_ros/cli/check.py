@@ -9,6 +9,7 @@ from selfsense_ros.cli.options import PATH
 from selfsense_ros.cli.progress import progress_bars
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.environment import require_ros
+from selfsense_ros.nodes.graph import NAMESPACE
 
 COLOURS = {"ok": "green", "note": "yellow", "mend": "red"}
 
@@ -18,6 +19,9 @@ COLOURS = {"ok": "green", "note": "yellow", "mend": "red"}
 @click.option("--joints", metavar="TOPIC", help="The joint state topic, where there are several.")
 @click.option("--command", "controller", metavar="TOPIC", help="The controller's trajectory topic.")
 @click.option("--params-file", type=PATH, metavar="YAML", help="The babbler's ranges, to check.")
+@click.option(
+    "--namespace", default=NAMESPACE, show_default=True, help="Whose section of that file to read."
+)
 @click.option(
     "--seconds",
     type=click.FloatRange(1, 300),
@@ -30,6 +34,7 @@ def command(
     joints: str | None,
     controller: str | None,
     params_file: Path | None,
+    namespace: str,
     seconds: float,
 ) -> None:
     """Check a live robot's topics before a first run. Moves nothing.
@@ -37,9 +42,9 @@ def command(
     To check that the body is in view, jog the robot while this listens.
     """
     require_ros()
-    from selfsense_ros.robots.first_contact import babbler_ranges, check_robot
+    from selfsense_ros.check.listener import babbler_ranges, check_robot
 
-    ranges = babbler_ranges(params_file) if params_file else []
+    ranges = babbler_ranges(params_file, namespace) if params_file else []
     with progress_bars() as progress:
         findings = check_robot((image, joints, controller), ranges, seconds, progress)
     for finding in findings:

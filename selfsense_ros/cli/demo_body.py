@@ -19,7 +19,6 @@ from selfsense_ros.nodes.composition import Composition
 from selfsense_ros.nodes.topics import AGENCY, IMAGE, RESIDUAL, Topic
 from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.page import Report, clock
-from selfsense_ros.robots.targets import SIMULATED
 from selfsense_ros.sim.scenes import joint_ranges, open_scene
 
 SCENE = "nao-head"
@@ -58,7 +57,7 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
     }
     nodes = (
         graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
-        graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **SIMULATED),
+        graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **graph.SIMULATED),
         *graph.body_nodes(learn_after_s=BABBLING_S, save_to=str(model_path)),
     )
     return graph.with_parameters(nodes, use_sim_time=True)

@@ -39,7 +39,7 @@ def run(folder: Path, seed: int) -> None:
 
 
 def _graph(model_path: Path, seed: int) -> graph.Graph:
-    servos = read_yaml(share_path("config") / "face.yaml")["babbler"]["ros__parameters"]
+    servos = read_yaml(share_path("config") / "face.yaml")["/**/babbler"]["ros__parameters"]
     nodes = (
         graph.SIMULATOR.having(scene="face", seed=seed, fps=10.0),
         graph.BABBLER.having(

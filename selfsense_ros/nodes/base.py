@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, TypeVar, cast
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
 from std_srvs.srv import Trigger
@@ -18,11 +19,6 @@ from selfsense_ros.io import messages
 from selfsense_ros.nodes import parameters
 from selfsense_ros.nodes.inputs import OVERRIDES, Input, qos_profile
 from selfsense_ros.nodes.topics import Topic
-
-try:
-    from rclpy.event_handler import PublisherEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import PublisherEventCallbacks  # type: ignore[no-redef]
 
 Group = TypeVar("Group", bound=Settings)
 
@@ -44,6 +40,8 @@ class SelfsenseNode(Node):
 
     groups: ClassVar[tuple[type[Settings], ...]] = ()
     """Their fields become the node's parameters."""
+    shares: ClassVar[tuple[type[Settings], ...]] = ()
+    """The groups of its `companions`, whose parameters reach it too."""
     writable: ClassVar[tuple[str, ...]] = ()
     """The parameters that may be set while it runs."""
     takes: ClassVar[tuple[Topic, ...]] = ()
@@ -55,6 +53,8 @@ class SelfsenseNode(Node):
         """`options` are those of `rclpy.node.Node`."""
         super().__init__(name, **options)
         self._declare_settings()
+        self.companions: tuple[SelfsenseNode, ...] = ()
+        """Further nodes that run in its process."""
         self.common = self.settings(NodeSettings)
         self._inputs: dict[Topic, Input] = {}
         self._outputs: dict[Topic, Any] = {}
@@ -74,6 +74,10 @@ class SelfsenseNode(Node):
     def reconfigure(self, settings: dict[type[Settings], Settings]) -> None:
         """Take on a change of `writable` parameters, or refuse it with a `SelfsenseError`."""
         self._settings = settings
+
+    def wind_down(self) -> bool:
+        """Called after Ctrl-C, between callbacks, until it returns True or time is up."""
+        return True
 
     def settings(self, group: type[Group]) -> Group:
         return cast(Group, self._settings[group])
@@ -149,7 +153,7 @@ class SelfsenseNode(Node):
         groups: list[type[Settings]] = [*self.groups, NodeSettings]
         # rclpy has no public view of the overrides that are not declared.
         self._given = {name: each.value for name, each in self._parameter_overrides.items()}
-        if foreign := parameters.foreign_names(groups, self._given):
+        if foreign := parameters.foreign_names([*groups, *self.shares], self._given):
             self.get_logger().warning(f"Ignoring parameters it does not have: {', '.join(foreign)}")
         self._settings = parameters.read_settings(groups, self._given)
         for group in self._settings.values():
@@ -184,8 +188,9 @@ class SelfsenseNode(Node):
             for each in self._inputs.values()
             if each.required and each.silent_s > self.common.silence_s
         ]
-        if self.get_parameter("use_sim_time").value and not self.count_publishers("/clock"):
-            problems.append("use_sim_time is set, but nothing publishes /clock")
+        clock = self.resolve_topic_name("/clock")
+        if self.get_parameter("use_sim_time").value and not self.count_publishers(clock):
+            problems.append(f"use_sim_time is set, but nothing publishes {clock}")
         if time.monotonic() - self._last_skip[0] < SKIP_WARNS_S:
             problems.append(self._last_skip[1])
         return problems

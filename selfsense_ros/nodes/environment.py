@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.resources import share_path
+from selfsense_ros.nodes.graph import PACKAGE
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -17,7 +17,7 @@ THREAD_VARIABLES = (
     "OPENCV_FOR_THREADS_NUM",
 )
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-LOCAL_PROFILE = "DEFAULT_FASTRTPS_PROFILES.xml"
+LOCAL_PROFILES = (Path("DEFAULT_FASTRTPS_PROFILES.xml"), Path("DEFAULT_FASTDDS_PROFILES.xml"))
 SHARED_MEMORY = Path("/dev/shm")
 CLAIMED_WITHIN_S = 1.0
 LARGE_BLOCK_BYTES = 16 << 20
@@ -45,13 +45,19 @@ def reuse_freed_memory() -> None:
 
 def dds_environment(profile: str) -> dict[str, str]:
     """What applies a shipped Fast DDS profile; nothing if the user has one."""
-    if any(map(os.environ.get, PROFILE_VARIABLES)) or Path(LOCAL_PROFILE).exists():
+    from ament_index_python import get_resource
+
+    if any(map(os.environ.get, PROFILE_VARIABLES)) or any(map(Path.exists, LOCAL_PROFILES)):
         return {}
-    return {PROFILE_VARIABLES[0]: str(share_path("config") / profile)}
+    # The build has fitted both to its version of Fast DDS.
+    variable, prefix = get_resource("selfsense_profile_variable", PACKAGE)
+    return {variable: str(Path(prefix, "share", PACKAGE, "config", profile))}
 
 
 def configure_dds(sends_images: bool) -> None:
-    os.environ.update(dds_environment("fastdds.xml" if sends_images else "fastdds_light.xml"))
+    """The profile for images adds a transport, so it yields to a user who has chosen them."""
+    large = sends_images and not os.environ.get("FASTDDS_BUILTIN_TRANSPORTS")
+    os.environ.update(dds_environment("fastdds.xml" if large else "fastdds_light.xml"))
 
 
 def host_environment(host: str) -> dict[str, str]:
@@ -65,8 +71,6 @@ def isolate(domain: int) -> None:
         os.environ.pop(name, None)
     os.environ["ROS_DOMAIN_ID"] = str(domain)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 def remove_dead_segments(folder: Path = SHARED_MEMORY) -> None:
@@ -74,7 +78,7 @@ def remove_dead_segments(folder: Path = SHARED_MEMORY) -> None:
 
     Fast DDS holds a lock on `<segment>_el` for as long as the segment's owner lives.
     """
-    for lock in folder.glob("fastrtps_" + "[0-9a-f]" * 16 + "_el"):
+    for lock in folder.glob("fast*s_" + "[0-9a-f]" * 16 + "_el"):
         with suppress(OSError), lock.open("rb") as file:
             if time.time() - lock.stat().st_mtime > CLAIMED_WITHIN_S:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

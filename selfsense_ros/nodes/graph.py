@@ -1,23 +1,24 @@
 """The node graph as plain data, for launch files, the demo and tests. Imports no ROS."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from selfsense_ros.core.errors import SelfsenseError
 
 PACKAGE = "selfsense_ros"
 NAMESPACE = "selfsense"
-HOSTS = ("all", "robot", "workstation")
+SIMULATED = {"autostart": True, "stale_after_s": 2.0, "following_delay_s": 2.0}
+"""For a simulator's babbler. Faster than real time, each message's delay looks longer."""
+ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
 @dataclass(frozen=True)
 class NodeSpec:
     module: str
     """Within the package. Its last part names the executable and the node."""
-    host: Literal["robot", "workstation"]
-    """Where it runs when the graph is split."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     remappings: Mapping[str, str] = field(default_factory=dict)
 
@@ -31,13 +32,20 @@ class NodeSpec:
 
 Graph: TypeAlias = tuple[NodeSpec, ...]
 
-MOTION_GRID = NodeSpec("nodes.motion_grid", "workstation")
-FORWARD_MODEL = NodeSpec("nodes.forward_model", "workstation")
-ATTENUATION = NodeSpec("nodes.attenuation", "workstation")
-AGENCY = NodeSpec("nodes.agency", "workstation")
-SELF_RECOGNITION = NodeSpec("nodes.self_recognition", "workstation")
-BABBLER = NodeSpec("nodes.babbler", "robot")
-SIMULATOR = NodeSpec("nodes.simulator", "robot")
+MOTION_GRID = NodeSpec("nodes.motion_grid")
+FORWARD_MODEL = NodeSpec("nodes.forward_model")
+ATTENUATION = NodeSpec("nodes.attenuation")
+AGENCY = NodeSpec("nodes.agency")
+SELF_RECOGNITION = NodeSpec("nodes.self_recognition")
+BABBLER = NodeSpec("nodes.babbler")
+SIMULATOR = NodeSpec("nodes.simulator")
+CAPTION = NodeSpec("nodes.caption")
+COMMAND_LOG = NodeSpec("nodes.command_log")
+NODE_NAMES = (
+    *(node.name for node in (MOTION_GRID, FORWARD_MODEL, ATTENUATION, AGENCY, SELF_RECOGNITION)),
+    *(node.name for node in (BABBLER, SIMULATOR, CAPTION, COMMAND_LOG)),
+    *("naoqi", "maestro", "position_controller"),
+)
 
 
 def body_nodes(**learning: Any) -> Graph:
@@ -54,14 +62,11 @@ def remapped(graph: Iterable[NodeSpec], topics: Mapping[str, str]) -> Graph:
     return tuple(replace(node, remappings={**node.remappings, **topics}) for node in graph)
 
 
-def on_host(graph: Iterable[NodeSpec], host: str) -> Graph:
-    """One host's share. Between two hosts the camera travels compressed."""
-    if host not in HOSTS:
-        raise SelfsenseError(f"There is no host {host!r}; choose one of {', '.join(HOSTS)}.")
-    if host == "all":
-        return tuple(graph)
-    share = tuple(node for node in graph if node.host == host)
-    return share if host == "robot" else with_parameters(share, image_transport="compressed")
+def absolute_name(name: str) -> str:
+    """A relative topic would land in the graph's namespace, where the robot is not."""
+    if not ROS_NAME.fullmatch(name):
+        raise SelfsenseError(f"{name!r} is not a ROS name; use letters, digits, `_` and `/`")
+    return "/" + name.removeprefix("/")
 
 
 def ros_arguments(node: NodeSpec, namespace: str = NAMESPACE) -> list[str]:

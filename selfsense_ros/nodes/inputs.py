@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CompressedImage
@@ -11,11 +12,6 @@ from sensor_msgs.msg import CompressedImage
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.spinning import take
 from selfsense_ros.nodes.topics import Topic
-
-try:
-    from rclpy.event_handler import SubscriptionEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import SubscriptionEventCallbacks  # type: ignore[no-redef]
 
 if TYPE_CHECKING:
     from selfsense_ros.nodes.base import SelfsenseNode

@@ -6,19 +6,21 @@ from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.io.body_messages import result_message
 from selfsense_ros.io.messages import live_message, to_frame
 from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID
+from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID, UPTIME
+from selfsense_ros.nodes.unique_name import insist_on_unique_name
 
 
 class MotionGridNode(SelfsenseNode):
     """Finds where each frame differs from the one before."""
 
     takes = (IMAGE,)
-    gives = (MOTION_GRID,)
+    gives = (MOTION_GRID, UPTIME)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("motion_grid", **options)
         self._detector = MotionDetector()
         self.subscribe(IMAGE, self._on_image)
+        insist_on_unique_name(self)
 
     def health(self) -> dict[str, str]:
         return self._detector.health()

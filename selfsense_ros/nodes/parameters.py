@@ -20,10 +20,14 @@ LARGEST_INTEGER = 2**63 - 1
 def read_settings(
     groups: Sequence[type[Settings]], values: Mapping[str, Any]
 ) -> dict[type[Settings], Settings]:
-    """Each group takes the values that it has fields for. Dots in names mark nesting."""
+    """Each group takes the values that it has fields for.
+
+    The first and last dot of a name mark nesting. Those between belong to a name like a joint's.
+    """
     tree: dict[str, Any] = {}
     for name, value in values.items():
-        *parents, leaf = name.split(".")
+        parts = name.split(".")
+        *parents, leaf = [parts[0], ".".join(parts[1:-1]), parts[-1]] if len(parts) > 3 else parts
         branch = tree
         for parent in parents:
             branch = branch.setdefault(parent, {})

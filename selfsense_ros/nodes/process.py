@@ -2,9 +2,11 @@
 
 import faulthandler
 import importlib
+import math
 import signal
 import sys
-from collections.abc import Callable
+import time
+from contextlib import ExitStack
 from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
@@ -17,18 +19,20 @@ from selfsense_ros.nodes.environment import (
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STUCK_S = 15
+WIND_DOWN_S = 2.5
+END_WITHIN_S = 4.5
 
 
 def main(module: str) -> None:
     """Run the `NODE` of `module` until SIGINT or SIGTERM."""
     # rclpy's own handlers would shut the context down before a node could brake its robot.
-    signals: list[int] = []
+    watchdog = Watchdog()
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda number, frame: signals.append(number))
+        signal.signal(number, lambda number, frame: watchdog.begin_ending())
     limit_threads()
     reuse_freed_memory()
     try:
-        _run(importlib.import_module(module).NODE, lambda: bool(signals))
+        _run(importlib.import_module(module).NODE, watchdog)
     except (SelfsenseError, OSError) as error:
         sys.exit(f"{module.rpartition('.')[2]}: {error}")
     finally:
@@ -36,7 +40,32 @@ def main(module: str) -> None:
             signal.signal(number, signal.SIG_IGN)
 
 
-def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
+class Watchdog:
+    """Has a process that is stuck, running or ending, killed by SIGALRM after it has said where.
+
+    Fast DDS can discard half a frame but keep a pointer to it (`StatefulReader::processGapMsg`),
+    and then spins for good with Python's lock held, out of reach of any handler in Python.
+    """
+
+    def __init__(self) -> None:
+        self.ending_since_s = math.inf
+        faulthandler.register(signal.SIGALRM, chain=True)
+
+    @property
+    def ending(self) -> bool:
+        return math.isfinite(self.ending_since_s)
+
+    def feed(self) -> None:
+        if not self.ending:
+            signal.alarm(STUCK_S)
+
+    def begin_ending(self) -> None:
+        if not self.ending:
+            self.ending_since_s = time.monotonic()
+            signal.setitimer(signal.ITIMER_REAL, END_WITHIN_S)
+
+
+def _run(node_class: Any, watchdog: Watchdog) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -49,25 +78,15 @@ def _run(node_class: Any, stopped: Callable[[], bool]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise SelfsenseError(" ".join(str(error).split())) from error
-    try:
+    with ExitStack() as stack:
+        stack.callback(rclpy.try_shutdown)
         node, executor = node_class(), SingleThreadedExecutor()
-        try:
-            executor.add_node(node)
-            faulthandler.register(signal.SIGALRM, chain=True)
-            node.every(1.0, _end_if_stuck)
-            spin_until(executor, stopped)
-        finally:
-            signal.alarm(0)
-            executor.shutdown()
-            node.destroy_node()
-    finally:
-        rclpy.try_shutdown()
-
-
-def _end_if_stuck() -> None:
-    """Unless called again in time, have the process killed, which a launch file then restarts.
-
-    Fast DDS can discard half a frame but keep a pointer to it (`StatefulReader::processGapMsg`),
-    and then spins for good with Python's lock held, out of reach of any handler in Python.
-    """
-    signal.alarm(STUCK_S)
+        for each in (node, *node.companions):
+            stack.callback(each.destroy_node)
+            executor.add_node(each)
+        stack.callback(executor.shutdown)
+        stack.callback(watchdog.begin_ending)
+        node.every(1.0, watchdog.feed)
+        spin_until(executor, lambda: watchdog.ending)
+        late_s = watchdog.ending_since_s + WIND_DOWN_S
+        spin_until(executor, lambda: node.wind_down() or time.monotonic() > late_s)

@@ -21,7 +21,8 @@ from selfsense_ros.nodes import learner
 from selfsense_ros.nodes.babbler import REQUESTED_POSE
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.learning_job import Learn
-from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, RECOGNITION, Topic
+from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, RECOGNITION, UPTIME, Topic
+from selfsense_ros.nodes.unique_name import insist_on_unique_name
 
 IMAGINED_FACE = Topic("imagined_face/image", Image, "The face expected after each expression.")
 MARK_MASK = Topic("mark_mask", Image, "A mark on the robot's own face, after each expression.")
@@ -37,7 +38,7 @@ class SelfRecognitionNode(SelfsenseNode):
     groups = (learner.ModelSettings, learner.JointChoice, FaceLearningSettings, MirrorTestSettings)
     writable = learner.WRITABLE
     takes = (IMAGE, JOINT_STATES, *learner.TAKES)
-    gives = (RECOGNITION, IMAGINED_FACE, MARK_MASK, REQUESTED_POSE, *learner.GIVES)
+    gives = (RECOGNITION, IMAGINED_FACE, MARK_MASK, REQUESTED_POSE, UPTIME, *learner.GIVES)
     serves = learner.SERVES | {"~/test": "Forgets the evidence and starts the test anew."}
 
     def __init__(self, **options: Any) -> None:
@@ -47,6 +48,7 @@ class SelfRecognitionNode(SelfsenseNode):
         self.subscribe(JOINT_STATES, self._on_joints)
         self.subscribe(IMAGE, self._on_image)
         self.serve("~/test", self._restart)
+        insist_on_unique_name(self)
         self.learner = learner.Learner(self, self, "face")
         self.learner.start()
 

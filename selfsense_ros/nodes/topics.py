@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import String
+from std_msgs.msg import Float64, String
 from trajectory_msgs.msg import JointTrajectory
 
 from selfsense_ros.msg import Agency, MotionGrid, Prediction, Recognition, Residual
@@ -44,6 +44,9 @@ LEARNING = Topic(
     "learning", String, "`gathering`, `learning`, `ready` or `failed`.", depth=1, latched=True
 )
 MODEL = Topic("model", String, "The path of the model in use.", depth=1, latched=True)
+UPTIME = Topic(
+    "~/uptime", Float64, "Seconds since its start. A younger namesake ends.", depth=1, latched=True
+)
 KEPT_MODEL = Topic(
     "kept_model",
     String,

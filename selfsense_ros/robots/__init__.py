@@ -1,1 +1,1 @@
-"""What differs from robot to robot: thin adapters, and the graph that each launch file starts."""
+"""Adapters for robots that take positions and not trajectories."""

@@ -1,60 +1,41 @@
-"""The base of adapters for robots that take positions and not trajectories."""
+"""The base of adapters for real robots that take positions and not trajectories."""
 
-import math
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
-
-from selfsense_ros.core.streams.samples import Command, JointSample
-from selfsense_ros.io import messages
+from selfsense_ros.core.babbling.follower import Follower
+from selfsense_ros.nodes.babbler import BabblerNode
 from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.topics import JOINT_STATES, JOINT_TRAJECTORY
-from selfsense_ros.robots.follower import Follower
+from selfsense_ros.nodes.topics import Topic
 
 
 class Adapter(SelfsenseNode):
-    """Sends nothing except while a trajectory is under way."""
+    """Runs its `babbler` in the same process, so that there is no topic that could move it."""
+
+    shares = BabblerNode.groups
+    output: ClassVar[Topic | None] = None
+    """Where its targets go, if to a topic."""
+    period_s: ClassVar[float] = 0.02
+    response_s: ClassVar[float] = 0.1
+    """How soon the joint states show that a moving robot moves."""
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
-        self.pose: dict[str, float] = {}
-        """Where the joints are. Only these can be commanded."""
-        self._follower = Follower()
-        if JOINT_STATES in self.takes:
-            self.subscribe(JOINT_STATES, self._take_joints)
-        else:
-            self._listen()
+        self.babbler = BabblerNode(**options)
+        self.companions = (self.babbler,)
+        self.limits = self.babbler.core.limits
+        feedback = self.babbler.core.feedback
+        self.follower = Follower(self.limits, feedback, self.period_s, self.response_s)
+        topic = self.resolve_topic_name(self.output.name) if self.output else None
+        self.babbler.connect(self.follower, topic)
+        self.every(self.period_s, self.drive)
 
     def send(self, targets: dict[str, float]) -> None:
         raise NotImplementedError
 
-    def follow(self, command: Command) -> None:
-        self._follower.follow(command, self.pose)
-
-    def abandon(self) -> None:
-        self._follower = Follower()
-
     def drive(self) -> None:
-        """Send the present targets, if there are any."""
-        if targets := self._follower.take(self.now_ns()):
-            self.send(targets)
+        if (targets := self.follower.take(self.now_ns())) is not None:
+            self.send(dict(zip(self.limits.names, targets.tolist(), strict=True)))
 
-    def pose_message(self) -> Any:
-        sample = JointSample(self.now_ns(), 0, tuple(self.pose), np.array([*self.pose.values()]))
-        return messages.sample_message(messages.live_message, sample)
-
-    def _listen(self) -> None:
-        """Not before the pose is known: after a dropped move, the next would begin with a jump.
-
-        Until then the babbler finds no controller, and refuses to start.
-        """
-        self.subscribe(JOINT_TRAJECTORY, self._take_command, required=False)
-
-    def _take_joints(self, message: Any) -> None:
-        readings = zip(message.name, message.position, strict=False)
-        self.pose |= {name: position for name, position in readings if math.isfinite(position)}
-        if self.pose:
-            self._listen()
-
-    def _take_command(self, message: Any) -> None:
-        self.follow(messages.to_command(message, self.now_ns()))
+    def wind_down(self) -> bool:
+        self.babbler.stop()
+        return not self.follower.moving

@@ -15,7 +15,7 @@ TIMEOUT_S = 0.2
 
 
 class Servo(Settings):
-    """Two calibration points. The servo is never driven beyond them."""
+    """Two calibration points. A servo that starts beyond them is only ever driven back."""
 
     channel: int = setting(..., "The Maestro channel.", low=0, high=23)
     low: float = setting(..., "The joint's lowest angle.", unit="rad")
@@ -24,8 +24,8 @@ class Servo(Settings):
     high_us: float = setting(..., "The pulse that gives `high`.", unit="µs", low=400, high=2600)
 
     def ticks(self, angle: float) -> int:
-        pulse_us = np.interp(angle, (self.low, self.high), (self.low_us, self.high_us))
-        return round(float(pulse_us) * TICKS_PER_US)
+        share = (angle - self.low) / (self.high - self.low)
+        return round((self.low_us + share * (self.high_us - self.low_us)) * TICKS_PER_US)
 
     def angle(self, ticks: int) -> float:
         share = (ticks / TICKS_PER_US - self.low_us) / (self.high_us - self.low_us)

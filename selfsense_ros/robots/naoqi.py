@@ -4,7 +4,7 @@ from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.settings import Settings, setting
-from selfsense_ros.nodes.topics import JOINT_STATES, JOINT_TRAJECTORY, Topic
+from selfsense_ros.nodes.topics import Topic
 from selfsense_ros.robots.adapter import Adapter
 
 try:
@@ -14,7 +14,6 @@ except ImportError:
     JointAnglesWithSpeed = type("JointAnglesWithSpeed", (), {"__module__": "naoqi_bridge_msgs.msg"})
 
 JOINT_ANGLES = Topic("joint_angles", JointAnglesWithSpeed, "Targets for `naoqi_driver`.", depth=1)
-PERIOD_S = 0.04
 
 
 class NaoqiSettings(Settings):
@@ -24,17 +23,19 @@ class NaoqiSettings(Settings):
 
 
 class NaoqiNode(Adapter):
-    """Streams trajectories to a real Nao, through `naoqi_driver`."""
+    """Runs a `babbler` and streams its moves to a real Nao, through `naoqi_driver`."""
 
     groups = (NaoqiSettings,)
-    takes = (JOINT_TRAJECTORY, JOINT_STATES)
     gives = (JOINT_ANGLES,)
+    output = JOINT_ANGLES
+    period_s = 0.04
+    # Its readings are few and late, and NAOqi itself limits the speed at which it catches up.
+    response_s = 1.0
 
     def __init__(self, **options: Any) -> None:
         if not hasattr(JointAnglesWithSpeed, "joint_angles"):
             raise SelfsenseError("the ROS package naoqi_bridge_msgs is missing; install it")
         super().__init__("naoqi", **options)
-        self.every(PERIOD_S, self.drive)
 
     def send(self, targets: dict[str, float]) -> None:
         message = JointAnglesWithSpeed(

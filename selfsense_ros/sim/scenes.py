@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pkgutil import resolve_name
 
-from selfsense_ros.core.babbling.babbler import Babbler
-from selfsense_ros.core.babbling.ranges import JointRange
+from selfsense_ros.core.babbling.choreographer import Choreographer
+from selfsense_ros.core.babbling.moves import Move
+from selfsense_ros.core.babbling.ranges import JointRange, Limits
 from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.streams.samples import JointSample, Sample
+from selfsense_ros.core.streams.samples import Command, Sample
 from selfsense_ros.sim.chance import generator
 from selfsense_ros.sim.face.robot import FaceRobot, make_faces
 from selfsense_ros.sim.robot import SimulatedRobot, Truth
@@ -61,19 +62,17 @@ def record(
         {
             "strategy": strategy,
             "seed": int(generator("babbling", seed, robot.settings.take).integers(2**31)),
-            "until_covered": False,
-            # The simulated arm may be pushed on purpose, and comes to no harm.
-            "joints_measured": False,
         }
     )
-    babbler = Babbler(joint_ranges(robot), settings)
-    babbler.add(JointSample(robot.time_ns, robot.time_ns, robot.joint_names, robot.pose))
-    babbler.start(robot.time_ns)
+    # By the clock, unlike the babbler: the simulated arm may be pushed on purpose.
+    limits = Limits(joint_ranges(robot))
+    choreographer = Choreographer(limits, settings)
+    move = Move(robot.pose[None, [robot.joint_names.index(name) for name in limits.names]])
+    began_ns = robot.time_ns
     for _ in range(round(seconds * robot.settings.fps)):
-        if command := babbler.tick(robot.time_ns):
+        if (robot.time_ns - began_ns) / 1e9 >= move.duration_s + move.rest_s:
+            move, began_ns = choreographer.next_move(move.positions[-1]), robot.time_ns
+            command = Command(0, began_ns, limits.names, move.times_s, move.positions)
             robot.command(command)
             yield command
-        for sample in robot.advance():
-            if isinstance(sample, JointSample):
-                babbler.add(sample)
-            yield sample
+        yield from robot.advance()

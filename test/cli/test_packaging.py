@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
     ("variables", "advice"),
     [
         ({"ROS": "wheels", "CXX": "absent++"}, "apt install g++"),
+        ({"ROS": "system", "ROS_DISTRO": "humble"}, "Jazzy and Kilted are supported"),
         ({"ROS": "jazzy"}, "wheels or none"),
     ],
 )

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from selfsense_ros.core.babbling.babbler import Babbler, State
-from selfsense_ros.core.babbling.moves import STEP_S, Move
+from selfsense_ros.core.babbling.babbler import STILL_S, Babbler, State
+from selfsense_ros.core.babbling.moves import STEP_S, interpolate
 from selfsense_ros.core.babbling.ranges import JointRange, Limits
 from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
@@ -26,27 +26,29 @@ class Rig:
         self.babbler = Babbler(ranges, BabblingSettings(**options))
         self.limits = self.babbler.limits
         self.now_ns = self.began_ns = 10**9
-        self.move = Move(np.array([self.limits.posture if pose is None else pose], float))
-        self.path = [self.move.positions[0]]
+        self.path = [np.array(self.limits.posture if pose is None else pose, float)]
+        self.plan = np.zeros(1), np.array(self.path)
         self.commands = []
-        self.report(self.path[0])
+        self.run(2 * STILL_S)
 
     def report(self, pose):
         self.babbler.add(JointSample(self.now_ns, self.now_ns, self.limits.names, pose))
 
     def start(self):
         self.babbler.start(self.now_ns)
+        self.send(self.babbler.tick(self.now_ns))
         return self
 
     def send(self, command):
         if command is not None:
             self.commands.append(command)
-            self.move, self.began_ns = Move(command.positions), self.now_ns
+            self.plan = np.r_[0, command.times_s], np.vstack([self.path[-1], command.positions])
+            self.began_ns = self.now_ns
 
     def run(self, seconds, measure=lambda pose: pose, camera=None):
         for _ in range(round(seconds / STEP_S)):
             self.now_ns += STEP_NS
-            self.path.append(self.move.at((self.now_ns - self.began_ns) / 1e9))
+            self.path.append(interpolate((self.now_ns - self.began_ns) / 1e9, *self.plan))
             if measure:
                 self.report(measure(self.path[-1]))
             if camera:
@@ -116,10 +118,10 @@ def test_start_names_the_joints_it_has_not_heard():
 
 
 def test_it_ramps_from_the_measured_pose_to_the_start_posture():
-    ranges = [JointRange("elbow", -1, 0, start=-0.2), JointRange("head", 0.3, 0.3)]
+    ranges = [JointRange("elbow", -1, 0, 0.5, 1, -0.2), JointRange("head", 0.3, 0.3, 0.5, 1)]
     rig = Rig(ranges, pose=[1.5, -1.0]).start()
     path = rig.run(12)
-    assert rig.commands[0].positions[0] == pytest.approx([1.5, -1.0])
+    assert rig.commands[0].positions[0] == pytest.approx([1.5, -1.0], abs=0.001)
     arrival = np.flatnonzero((path == [-0.2, 0.3]).all(axis=1))[0]
     assert (np.diff(path[:arrival, 0]) <= 0).all()
     assert (path[arrival:, 1] == 0.3).all()
@@ -136,6 +138,15 @@ def test_stop_brakes_and_a_new_start_resumes():
     assert np.ptp(rig.start().run(5)[-50:], axis=0).max() > 0.1
 
 
+def test_after_a_stop_it_leaves_the_robot_to_whatever_moves_it_next():
+    rig = Rig(arm()).start()
+    rig.run_until_fast()
+    rig.send(rig.babbler.stop(rig.now_ns))
+    rig.plan, sent = (np.array([0, 3]), np.array([rig.path[-1], [2, 2]])), len(rig.commands)
+    rig.run(10)
+    assert len(rig.commands) == sent
+
+
 def test_silent_joints_stop_it_until_it_is_started_again():
     rig = Rig(arm(), following_delay_s=0.1).start()
     rig.run_until_fast()
@@ -150,6 +161,22 @@ def test_a_repeated_stamp_is_not_a_fresh_reading():
         rig.babbler.add(JointSample(5, rig.now_ns, rig.limits.names, np.zeros(2)))
         rig.run(STEP_S, measure=None)
     assert rig.babbler.state is State.STALE
+
+
+def test_a_bag_that_plays_old_joint_states_is_not_the_robot():
+    rig = Rig(arm()).start()
+    for _ in range(100):
+        rig.run(STEP_S)
+        rig.babbler.add(JointSample(5, rig.now_ns, rig.limits.names, np.full(2, 3.0)))
+        assert rig.babbler.tick(rig.now_ns) is None
+    assert rig.babbler.state is State.BABBLING
+
+
+@pytest.mark.parametrize("span", [0.04, 0.6, 40])
+def test_defaults_are_shares_of_the_range_up_to_those_of_an_arm(span):
+    limits = Limits([JointRange("slide", 0, span), JointRange("held", 0, 0)])
+    assert limits.speed == pytest.approx([min(span / 3, 0.5), 0.1])
+    assert limits.tolerance(None) == pytest.approx([min(span / 10, 0.15), 0.03])
 
 
 def test_a_clock_that_jumps_back_stops_it():
@@ -201,8 +228,8 @@ def test_the_papers_steps_have_a_standard_deviation_of_one_radian():
     ranges = [JointRange(name, -500, 500, 50, 500) for name in "ab"]
     rig = Rig(ranges, strategy="paper").start()
     rig.run(60)
-    steps = [command.positions[-1] - command.positions[0] for command in rig.commands]
-    assert np.std(steps) == pytest.approx(1.0, abs=0.1)
+    goals = [command.positions[-1] for command in rig.commands]
+    assert np.std(np.diff(goals, axis=0)) == pytest.approx(1.0, abs=0.1)
 
 
 def test_the_same_seed_gives_the_same_moves():

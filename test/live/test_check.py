@@ -1,3 +1,4 @@
+import socket
 import sys
 
 from selfsense_ros.io.resources import share_path
@@ -28,3 +29,10 @@ def test_it_says_when_there_is_no_robot(tmp_path):
         status, text = check(live, "--image", "camera")
     assert status == 1
     assert "Nothing publishes /camera; start the driver" in text
+
+
+def test_it_names_a_discovery_server_that_knows_of_no_robot(tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as server, Launch(tmp_path, by_ros2=False) as live:
+        server.bind(("127.0.0.1", 0))
+        live.env["ROS_DISCOVERY_SERVER"] = address = "{}:{}".format(*server.getsockname())
+        assert f"the discovery server {address}" in check(live)[1]

@@ -8,7 +8,7 @@ from sensor_msgs.msg import Image, JointState
 from selfsense_ros.io.images import decode_image
 from selfsense_ros.io.model_file import load_model
 from selfsense_ros.msg import Recognition
-from selfsense_ros.robots import targets
+from support.launches import launched_nodes
 from support.live import LiveGraph
 
 SCENE = {"face": "boxy", "fps": 6, "width": 240, "height": 180}
@@ -23,7 +23,7 @@ def change_scene(live, **changes):
 def test_it_learns_recognises_finds_a_mark_and_withdraws_self(tmp_path):
     path = tmp_path / "face.model"
     changes = {"simulator": SCENE, "self_recognition": {"learn_after_s": 130, "save_to": str(path)}}
-    nodes = targets.face(targets.FaceArguments()).nodes
+    nodes = launched_nodes("face")
     with LiveGraph(tmp_path, [each.having(**changes.get(each.name, {})) for each in nodes]) as live:
         said = live.collect(Recognition, "recognition")
         asked = live.collect(JointState, "requested_pose")

@@ -1,63 +1,69 @@
-"""Each robot's wiring as real processes: from its plan, and under `ros2 launch` if installed."""
+"""Each robot's wiring as real processes: without `launch`, and under `ros2 launch` if installed."""
 
-import importlib.util
+import importlib.machinery
 import os
 import re
 import signal
 import subprocess
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from selfsense_ros import msg
+from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io.bag_writer import BagWriter
 from selfsense_ros.io.messages import to_ns
+from selfsense_ros.io.recording import Recording
 from selfsense_ros.io.resources import share_path
-from selfsense_ros.nodes.graph import NodeSpec
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
+from support.feed import Feed
 from support.launches import ROS2, Launch, launch_command
-from support.live import LiveGraph
 from support.stand_ins import hardware, packages
 from support.stand_ins.maestro import Maestro
 
 needs_ros2 = pytest.mark.skipif(not ROS2, reason="the `ros2` command is not installed")
 CONFIG = share_path("config")
+PATIENT = "/selfsense/babbler: {ros__parameters: {stale_after_s: 5.0, following_delay_s: 3.0}}\n"
+"""For a robot that is a process on a busy machine."""
+G1 = Path(__file__).parents[3] / "shared/recordings/g1"
 
 
-@pytest.fixture(params=["plan", pytest.param("ros2", marks=needs_ros2)])
+@pytest.fixture(params=["stand-in", pytest.param("ros2", marks=needs_ros2)])
 def live(request, tmp_path):
     with Launch(tmp_path, by_ros2=request.param == "ros2") as live:
         yield live
         live.press_ctrl_c()
 
 
+def params_file(live, text=""):
+    path = live.folder / "my robot.yaml"
+    path.write_text(f"{text}\n{PATIENT}")
+    return path
+
+
 def positions(states, joint):
     return np.array([state.position[state.name.index(joint)] for state in states] or [0.0])
 
 
-def assert_moves(live, joint, topic="joint_states", meanwhile=None):
+def assert_moves(live, joint, topic="joint_states"):
     states = live.collect(JointState, topic)
-    live.wait(
-        lambda: np.ptp(positions(states, joint)) > 0.15, f"{joint} to move", meanwhile=meanwhile
-    )
+    live.wait(lambda: np.ptp(positions(states, joint)) > 0.15, f"{joint} to move")
 
 
 def assert_moves_only_when_started(live, joint, topic="/joint_states"):
     states = live.collect(JointState, topic)
     live.wait(lambda: len(states) > 50, "a second of joint states")
     assert np.ptp(positions(states, joint)) < 0.01
-    assert live.facts("babbler")["moves"] == "0"
-
-    def start():
-        """Again if need be: on a busy machine, joint states can go stale."""
-        if live.facts("babbler")["state"] != "babbling":
-            live.call("babbler/start")
-
-    assert_moves(live, joint, topic, meanwhile=start)
+    live.wait(lambda: live.facts("babbler").get("moves") == "0", "the babbler")
+    live.wait(lambda: live.call("babbler/start").success, "the babbler to start")
+    assert_moves(live, joint, topic)
+    assert live.facts("babbler")["state"] in ("stopped", "babbling")
 
 
 def assert_judges(live, camera):
@@ -92,7 +98,7 @@ def test_built_in_nao_with_viewer_and_recorder(live, tmp_path):
 
 
 def test_webots_nao(live):
-    if live.by_ros2 and not importlib.util.find_spec("webots_ros2_driver"):
+    if live.by_ros2 and not importlib.machinery.PathFinder.find_spec("webots_ros2_driver"):
         pytest.skip("webots_ros2_driver's launch actions are not installed")
     live.launch("nao", robot="webots")
     images, states = live.collect(Image, "image"), live.collect(JointState, "joint_states")
@@ -106,7 +112,7 @@ def test_webots_nao(live):
 
 def test_real_nao(live, pytestconfig):
     live.env |= packages.naoqi_messages(pytestconfig.cache.mkdir("naoqi_bridge_msgs"))
-    live.launch("nao", robot="naoqi")
+    live.launch("nao", robot="naoqi", params_file=params_file(live))
     assert_moves_only_when_started(live, "LElbowYaw")
     assert_judges(live, hardware.CAMERA)
 
@@ -119,10 +125,10 @@ def test_built_in_face(live):
     assert_face_node_hears(live, "/selfsense/image", "/selfsense/joint_states")
 
 
-def test_face_on_a_maestro(live, tmp_path):
-    with Maestro() as board:
-        params = tmp_path / "face.yaml"
-        params.write_text((CONFIG / "maestro.yaml").read_text().replace("/dev/ttyACM0", board.port))
+def test_face_on_a_maestro(live):
+    with Maestro({0: 1900 * 4}) as board:
+        text = (CONFIG / "maestro.yaml").read_text().replace("/dev/ttyACM0", board.port)
+        params = params_file(live, text)
         live.hardware("camera", "face")
         live.launch("face", robot="maestro", image=hardware.CAMERA, params_file=str(params))
         live.wait(lambda: "maestro/wake" in live.complaint("maestro"), "the advice to wake")
@@ -130,7 +136,10 @@ def test_face_on_a_maestro(live, tmp_path):
         assert board.targets == []
         live.wait(lambda: live.call("maestro/wake").success, "the servos to wake")
         assert_moves_only_when_started(live, "gaze", "joint_states")
-        assert all(1400 * 4 <= pulse <= 1600 * 4 for _, pulse in board.targets)
+        live.wait(lambda: board.pulses[0] <= 1600 * 4, "the brow to come into its range")
+        brow = [1900 * 4] + [pulse for channel, pulse in board.targets if channel == 0]
+        assert np.abs(np.diff(brow)).max() <= 30 * 4 + 1, "2 rad/s for one and a half periods"
+        assert all(1400 * 4 <= pulse <= 1600 * 4 for channel, pulse in board.targets if channel)
         assert live.facts("babbler")["collision stop"].startswith("off")
         assert_face_node_hears(live, hardware.CAMERA, "/selfsense/joint_states")
         board.answers = False
@@ -142,9 +151,8 @@ def test_face_behind_a_position_controller(live):
     live.hardware("positions", "face")
     commands = live.collect(Float64MultiArray, hardware.POSITIONS)
     topics = {"image": hardware.CAMERA, "command": hardware.POSITIONS}
-    live.launch(
-        "face", robot="ros2_control", params_file=str(CONFIG / "ros2_control.yaml"), **topics
-    )
+    params = params_file(live, (CONFIG / "ros2_control.yaml").read_text())
+    live.launch("face", robot="ros2_control", params_file=params, **topics)
     assert commands == []
     assert_moves_only_when_started(live, "gaze")
     assert_face_node_hears(live, hardware.CAMERA, "/joint_states")
@@ -153,27 +161,58 @@ def test_face_behind_a_position_controller(live):
     assert commands[0].data[2] > 0.3, "the eyelid starts from where it was"
 
 
-def test_an_adapter_takes_no_command_until_it_knows_the_pose(tmp_path):
-    adapter = NodeSpec("position_controller", "robot").having(joints=["jaw"])
-    with LiveGraph(tmp_path, [adapter]) as live:
-        joints = live.publisher(JointState, "joint_states", readers=1)
-        commands = live.publisher(JointTrajectory, "joint_trajectory")
-        live.wait_until_up()
-        assert commands.get_subscription_count() == 0
-        joints.publish(JointState(name=["jaw"], position=[0.1]))
-        live.wait(commands.get_subscription_count, "the adapter to listen")
+def test_a_simulator_in_a_real_robots_namespace_ends_and_moves_nothing(live, tmp_path):
+    live.hardware("positions", "face")
+    commands = live.collect(Float64MultiArray, hardware.POSITIONS)
+    values = {"image": hardware.CAMERA, "command": hardware.POSITIONS, "host": "robot"}
+    live.launch("face", robot="ros2_control", params_file=CONFIG / "ros2_control.yaml", **values)
+    with Launch(tmp_path / "second", live.by_ros2) as second:
+        second.launch("face", wait=False, host="robot")
+        name = "launch" if live.by_ros2 else "babbler"
+        second.ended(name)
+        assert second.log(name).count("/selfsense/babbler is already running") == 1
+    live.status.clear()
+    live.wait(lambda: live.facts("babbler").get("state") == "stopped", "the first to run on")
+    assert commands == []
+
+
+def test_two_robots_run_side_by_side_each_with_its_own_parameters(live, tmp_path):
+    joints = {"left": "LElbowYaw", "right": "RElbowYaw"}
+    sections = {
+        f"/{side}/babbler": {"joints": {name: {"low": -1, "high": 1}}}
+        for side, name in joints.items()
+    }
+    sections["/**/simulator"] = {"width": 80, "height": 60, "fps": 10}
+    params = tmp_path / "both.yaml"
+    params.write_text(str({key: {"ros__parameters": each} for key, each in sections.items()}))
+    with ExitStack() as stack:
+        robots = [stack.enter_context(Launch(tmp_path / s, live.by_ros2, s)) for s in joints]
+        for robot in robots:
+            robot.launch("nao", params_file=params)
+        for robot, joint in zip(robots, joints.values(), strict=True):
+            commands = robot.collect(JointTrajectory, "joint_trajectory")
+            assert_moves(robot, joint)
+            assert_judges(robot, "image")
+            assert robot.wait(commands.copy, "a command")[0].joint_names == [joint]
+            for topic in ("image", "agency", "clock"):
+                assert robot.node.count_publishers(f"/{robot.namespace}/{topic}") == 1
+        assert live.node.count_publishers("/clock") == 0
+        for robot in robots:
+            robot.press_ctrl_c()
 
 
 def test_any_robot_with_a_trajectory_controller(live, tmp_path):
     robot = open_scene("arm3")
     joints = {name: {"low": low, "high": high} for name, (low, high) in robot.ranges.items()}
-    params = tmp_path / "arm.yaml"
-    params.write_text(str({"babbler": {"ros__parameters": {"joints": joints}}}))
+    params = params_file(live, f"babbler: {{ros__parameters: {{joints: {joints}}}}}")
     live.hardware("trajectories", "arm3")
     topics = {"image": hardware.CAMERA, "command": hardware.TRAJECTORIES}
-    live.launch("robot", params_file=str(params), **topics)
+    live.launch("robot", params_file=params, record=tmp_path / "bag", **topics)
+    copies = live.collect(JointTrajectory, "joint_trajectory")
     assert_moves_only_when_started(live, robot.joint_names[0])
     assert_judges(live, hardware.CAMERA)
+    live.wait(lambda: copies and (tmp_path / "bag/.selfsense.joint_trajectory").exists())
+    assert not list(tmp_path.glob("bag/.arm_controller*")), "playing it would move the robot"
 
 
 def test_any_robot_is_only_watched_without_a_command_topic(live):
@@ -203,6 +242,30 @@ def test_replay_loops_and_keeps_recorded_commands_from_the_robot(live, tmp_path)
 
 
 @needs_ros2
+@pytest.mark.skipif(not G1.exists(), reason="the shared recordings are absent")
+@pytest.mark.timeout(1500)
+def test_the_readmes_line_learns_and_judges_a_real_robot(tmp_path):
+    """With no virtual environment active."""
+    with Launch(tmp_path, by_ros2=True) as live:
+        live.env["PATH"] = os.defpath
+        live.launch("robot", image="/camera/image_raw", joint_states="/joint_states")
+        models, verdicts = (
+            live.collect(String, "model", latched=True),
+            live.collect(msg.Agency, "agency"),
+        )
+        masks = live.collect(Image, "self_mask")
+        feed = Feed(live, list(Recording(G1 / "train")))
+        feed.publishers[Frame] = live.publisher(Image, "/camera/image_raw", readers=3, depth=10)
+        feed.publishers[JointSample] = live.publisher(JointState, "/joint_states", readers=1)
+        feed.until(lambda: models, "a model", deadline_s=1200)
+        verdicts.clear()
+        feed.until(lambda: sum(each.known for each in verdicts) > 200, "verdicts")
+        assert Path(models[0].data).is_relative_to(tmp_path)
+        assert 0.02 < np.mean([np.mean(np.array(mask.data) > 0) for mask in masks]) < 0.6
+        live.press_ctrl_c()
+
+
+@needs_ros2
 def test_the_two_hosts_launches_make_one_graph(tmp_path):
     with Launch(tmp_path, by_ros2=True) as live:
         live.run("robot", *launch_command("nao", host="robot"))
@@ -222,6 +285,15 @@ def test_a_killed_babbler_comes_back_and_waits_to_be_started(tmp_path):
         (pid,) = re.findall(r"process started with pid \[(\d+)\]", live.log("launch"))
         os.kill(int(pid), signal.SIGKILL)
         live.wait(lambda: live.log("launch").count("stopped: not started") == 2, "its return")
+
+
+def test_joints_may_have_dots_in_their_names(live):
+    joints = {name: {"low": 0, "high": 1} for name in ("shoulder_pan.pos", "elbow.pos")}
+    params = params_file(live, f"babbler: {{ros__parameters: {{joints: {joints}}}}}")
+    live.collect(JointTrajectory, "/arm")
+    live.launch("robot", image="camera", command="arm", host="robot", params_file=params)
+    answer = live.wait(lambda: re.search("state for (.*);", live.call("babbler/start").message))
+    assert set(answer[1].split(", ")) == joints.keys()
 
 
 @needs_ros2

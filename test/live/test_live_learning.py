@@ -16,9 +16,9 @@ from selfsense_ros.io.model_file import load_model, model_id
 from selfsense_ros.msg import Agency
 from selfsense_ros.nodes.graph import FORWARD_MODEL, SIMULATOR, body_nodes, with_parameters
 from selfsense_ros.nodes.simulator import FRAMES_AHEAD
-from selfsense_ros.robots import targets
 from support.bags import visit
 from support.feed import Feed
+from support.launches import launched_nodes
 from support.live import LiveGraph
 
 
@@ -34,7 +34,7 @@ def test_a_live_run_babbles_learns_saves_and_monitors(tmp_path):
         "simulator": {"fps": 10, "visitors": 0.5, "truth": "body"},
         "forward_model": {"method": "paper", "learn_after_s": 30, "save_to": f"{taken}/no.model"},
     }
-    nodes = targets.nao(targets.NaoArguments()).nodes
+    nodes = launched_nodes("nao")
     with LiveGraph(tmp_path, [each.having(**changes.get(each.name, {})) for each in nodes]) as live:
         verdicts = live.collect(Agency, "agency")
         states = live.collect(String, "learning", latched=True)

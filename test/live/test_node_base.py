@@ -1,6 +1,7 @@
 """What all nodes share, tried on the lightest of them."""
 
 import os
+import re
 import signal
 import sys
 import time
@@ -15,10 +16,10 @@ from sensor_msgs.msg import Image
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io.messages import live_message, sample_message, to_ns
 from selfsense_ros.msg import MotionGrid
-from selfsense_ros.nodes.environment import THREAD_VARIABLES, configure_dds
-from selfsense_ros.nodes.graph import FORWARD_MODEL, MOTION_GRID, remapped
+from selfsense_ros.nodes.environment import PROFILE_VARIABLES, THREAD_VARIABLES, configure_dds
+from selfsense_ros.nodes.graph import FORWARD_MODEL, MOTION_GRID, body_nodes, remapped
 from support.feed import Drivers
-from support.live import LiveGraph
+from support.live import LiveGraph, end_together
 
 VGA = np.zeros((480, 640, 3), np.uint8)
 SMALL = VGA[:48, :64]
@@ -156,6 +157,26 @@ process.main(motion_grid.__name__)
     assert "in _deliver" in live.log("motion_grid")
 
 
+def test_a_node_that_hangs_while_ending_is_killed_and_says_where(live):
+    program = """
+import time
+from selfsense_ros.nodes import motion_grid, process
+motion_grid.MotionGridNode.destroy_node = lambda node: time.sleep(600)
+process.main(motion_grid.__name__)
+"""
+    node = live.start(MOTION_GRID, command=[sys.executable, "-c", program])
+    live.wait_until_up()
+    node.send_signal(signal.SIGINT)
+    node.wait(10)
+    assert live.ended("motion_grid") == -signal.SIGALRM
+    assert "in _run" in live.log("motion_grid")
+
+
+def test_every_node_ends_promptly_on_ctrl_c(live):
+    endings = end_together(live, body_nodes())
+    assert all(status == 0 and seconds < 5 for status, seconds in endings.values()), endings
+
+
 def test_parameters_are_taken_as_people_type_them_and_described(live, tmp_path):
     file = tmp_path / "settings.yaml"
     text = "/**:\n  ros__parameters:\n    joint_wait_s: 2\n    joint_names: [a, b]\n    fps: 5\n"
@@ -208,3 +229,12 @@ def test_the_users_own_dds_profile_is_left_alone(monkeypatch):
     monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")
     configure_dds(sends_images=True)
     assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] == "mine.xml"
+
+
+def test_no_profile_overrides_the_users_choice_of_transports(monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ | {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"})
+    configure_dds(sends_images=True)
+    (profile,) = filter(None, map(os.environ.get, PROFILE_VARIABLES))
+    assert "ransports>" not in Path(profile).read_text()
+    for path in Path(profile).parent.glob("fastdds*.xml"):
+        assert not re.search("<type>(UDP|TCP)|<useBuiltinTransports>", path.read_text())

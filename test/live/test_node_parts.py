@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from selfsense_ros.core.body.results import MotionGrid
-from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.nodes import environment, graph
 from selfsense_ros.nodes.attenuation import OVERLAY, AttenuationNode
@@ -62,8 +61,9 @@ def test_frames_do_not_pile_up_without_predictions():
     assert matcher.dropped > 900
 
 
-def test_only_the_segments_of_dead_processes_are_removed(tmp_path):
-    dead, alive, starting = (tmp_path / f"fastrtps_{digit * 16}" for digit in "abc")
+@pytest.mark.parametrize("prefix", ["fastrtps", "fastdds"])
+def test_only_the_segments_of_dead_processes_are_removed(tmp_path, prefix):
+    dead, alive, starting = (tmp_path / f"{prefix}_{digit * 16}" for digit in "abc")
     for segment in (dead, alive, starting):
         segment.touch()
         segment.with_name(f"{segment.name}_el").touch()
@@ -74,16 +74,6 @@ def test_only_the_segments_of_dead_processes_are_removed(tmp_path):
         fcntl.flock(lock, fcntl.LOCK_EX)
         environment.remove_dead_segments(tmp_path)
     assert [each.exists() for each in (dead, alive, starting)] == [False, True, True]
-
-
-def test_the_two_hosts_share_out_the_graph():
-    nodes = (graph.SIMULATOR, graph.BABBLER, *graph.body_nodes())
-    robot, workstation = (graph.on_host(nodes, host) for host in ("robot", "workstation"))
-    assert [each.name for each in robot + workstation] == [each.name for each in nodes]
-    assert len(robot) == 2
-    assert {each.parameters["image_transport"] for each in workstation} == {"compressed"}
-    with pytest.raises(SelfsenseError, match="workstation"):
-        graph.on_host(nodes, "laptop")
 
 
 @pytest.mark.parametrize("text", ["10", "true", "a: b # c", "déjà vu/'x'.model", "a\nb", "1e3", ""])

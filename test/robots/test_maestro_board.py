@@ -15,14 +15,14 @@ def patience(monkeypatch):
     monkeypatch.setattr("selfsense_ros.robots.maestro_board.TIMEOUT_S", 2.0)
 
 
-def test_angles_become_calibrated_pulses_and_never_pass_the_ends():
+def test_angles_become_calibrated_pulses_also_beyond_the_ends():
     with Maestro() as maestro:
         board = MaestroBoard(maestro.port, SERVOS)
         board.move({"brow": 0.0, "jaw": 0.1})
         assert board.read() == pytest.approx({"brow": 0.0, "jaw": 0.1})
-        board.move({"brow": 9.0, "jaw": 9.0})
+        board.move({"brow": 1.2, "jaw": 0.5})
         board.read()
-        assert maestro.targets == [(2, 6000), (5, 6800), (2, 8000), (5, 5200)]
+        assert maestro.targets == [(2, 6000), (5, 6800), (2, 8400), (5, 5200)]
 
 
 def test_reading_moves_nothing_and_leaves_out_servos_that_are_off():

@@ -1,4 +1,4 @@
-"""One launch, started by `ros2 launch` or from its plan alone, with stand-ins for the rest."""
+"""One launch, started by `ros2 launch` or by a stand-in for it, with stand-ins for the rest."""
 
 import os
 import shutil
@@ -6,19 +6,14 @@ import signal
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
-from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE
-from selfsense_ros.robots import arguments, targets
+from selfsense_ros.launching.parameter_files import parameters_of, read_sections
+from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE, NodeSpec
 from support.live import LiveGraph
-from support.stand_ins import packages
+from support.stand_ins import launch_api, packages
 
 ROS2 = shutil.which("ros2")
-FILES = {
-    "nao": (arguments.NaoArguments, targets.nao),
-    "face": (arguments.FaceArguments, targets.face),
-    "robot": (arguments.RobotArguments, targets.any_robot),
-    "replay": (arguments.ReplayArguments, targets.replay),
-}
 
 
 def launch_command(name, **values):
@@ -26,12 +21,26 @@ def launch_command(name, **values):
     return [ROS2, "launch", PACKAGE, f"{name}.launch.py", *words]
 
 
+def launched_nodes(name, **values):
+    """This package's nodes in a launch, with the parameters that each ends up with."""
+    specs = []
+    for node in launch_api.actions(name, **values):
+        if getattr(node, "package", None) == PACKAGE:
+            parameters = {}
+            for each in node.parameters:
+                sections = {"/**": each} if isinstance(each, dict) else read_sections(Path(each))
+                parameters |= parameters_of(f"{node.namespace}/{node.name}", sections)
+            specs.append(NodeSpec(node.name, parameters, dict(node.remappings)))
+    return specs
+
+
 class Launch(LiveGraph):
-    def __init__(self, folder, by_ros2):
-        super().__init__(folder, namespace=NAMESPACE)
+    def __init__(self, folder, by_ros2, namespace=NAMESPACE):
+        Path(folder).mkdir(exist_ok=True)
+        super().__init__(folder, namespace=namespace)
         self.by_ros2 = by_ros2
-        self._prefix = Path(folder, "stand_ins")
-        self.env = packages.install(self._prefix) | {"ROS_HOME": str(folder), "TMPDIR": str(folder)}
+        self.env = packages.install(Path(folder, "stand_ins"))
+        self.env |= {"ROS_HOME": str(folder), "TMPDIR": str(folder)}
 
     def run(self, name, *command):
         """In a process group of its own, as in a terminal."""
@@ -50,27 +59,26 @@ class Launch(LiveGraph):
     def hardware(self, interface, scene):
         self.run("hardware", *packages.RUN, "hardware", interface, scene)
 
-    def launch(self, name, **values):
-        group, make = FILES[name]
-        plan = make(group(**values))
+    def launch(self, name, wait=True, **values):
+        if self.namespace != NAMESPACE:
+            values["namespace"] = self.namespace
+        with patch.dict(os.environ, self.env):
+            actions = launch_api.actions(name, **values)
+            for action in [] if self.by_ros2 else actions:
+                if isinstance(action, launch_api.SetEnvironmentVariable):
+                    self.env[action.name] = action.value
+                else:
+                    self.run(action.name, *action.command(self.folder))
         if self.by_ros2:
             self.run("launch", *launch_command(name, **values))
-        else:
-            self.env |= plan.environment
-            for node in plan.nodes:
-                self.start(node, env=self.env)
-            for program in plan.programs:
-                verb = ["bag", program.executable] if program.package == "ros2bag" else []
-                path = self._prefix / packages.PROGRAMS[program.package][0]
-                self.run(f"{program.package}_{program.executable}", path, *verb, *program.arguments)
-        names = {node.name for node in plan.nodes}
-        self.wait(lambda: self.status.keys() >= names, f"diagnostics from {names}")
+        names = {each.name for each in actions if getattr(each, "package", None) == PACKAGE}
+        self.wait(lambda: not wait or self.status.keys() >= names, f"diagnostics from {names}")
 
     def press_ctrl_c(self):
         """Every process must end by itself, and cleanly."""
-        for name, process in self.processes.items():
-            (os.killpg if name == "launch" else os.kill)(process.pid, signal.SIGINT)
+        for process in self.processes.values():
+            os.killpg(process.pid, signal.SIGINT)
         statuses = {name: self.ended(name) for name in list(self.processes)}
         assert not any(statuses.values()), f"{statuses}\n{self._logs()}"
-        if self.by_ros2:
+        if "launch" in statuses:
             assert "[ERROR]" not in self.log("launch"), self.log("launch")

@@ -57,7 +57,8 @@ class LiveGraph:
             enable_rosout=False,
             start_parameter_services=False,
         )
-        os.environ.pop(PROFILE_VARIABLES[0], None)
+        for name in PROFILE_VARIABLES:
+            os.environ.pop(name, None)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_status, qos())
@@ -178,3 +179,15 @@ class LiveGraph:
 
     def _logs(self):
         return "\n".join(f"--- {name}\n{self.log(name)[-4000:]}" for name in self.specs)
+
+
+def end_together(live, graph, meanwhile=None):
+    """Starts `graph` and presses Ctrl-C. Each node's exit status, and how soon it had ended."""
+    for spec in graph:
+        live.start(spec)
+    live.status.clear()
+    live.wait(lambda: live.status.keys() >= live.processes.keys(), meanwhile=meanwhile)
+    for process in live.processes.values():
+        process.send_signal(signal.SIGINT)
+    pressed_s = time.monotonic()
+    return {name: (live.ended(name), time.monotonic() - pressed_s) for name in [*live.processes]}

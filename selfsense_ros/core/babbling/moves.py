@@ -15,20 +15,36 @@ FEWEST_STEPS = 4
 @dataclass(frozen=True)
 class Move:
     positions: Array
-    """(points, joints), `STEP_S` apart, from time 0."""
+    """(points, joints), from time 0."""
     rest_s: float = 0.0
     """How long to stay at the end."""
+    lead_in_s: float = STEP_S
+    """The time from the first point to the second. The others are `STEP_S` apart."""
 
     @property
     def times_s(self) -> Array:
-        return np.arange(len(self.positions)) * STEP_S
+        times_s = np.arange(len(self.positions)) * STEP_S
+        times_s[1:] += self.lead_in_s - STEP_S
+        return times_s
 
     @property
     def duration_s(self) -> float:
-        return (len(self.positions) - 1) * STEP_S
+        return float(self.times_s[-1])
 
     def at(self, time_s: float) -> Array:
-        return np.array([np.interp(time_s, self.times_s, joint) for joint in self.positions.T])
+        return interpolate(time_s, self.times_s, self.positions)
+
+    def velocity(self, time_s: float) -> Array:
+        return (self.at(time_s) - self.at(time_s - STEP_S)) / STEP_S
+
+
+def interpolate(time_s: float | Array, times_s: Array, positions: Array) -> Array:
+    return np.transpose([np.interp(time_s, times_s, joint) for joint in positions.T])
+
+
+def clip_between(values: Array, *places: Array, margin: float | Array = 0.0) -> Array:
+    """Each joint's value, kept to the span of its `places`."""
+    return np.clip(values, np.min(places, axis=0) - margin, np.max(places, axis=0) + margin)
 
 
 def steps_in(duration_s: float) -> int:
@@ -61,7 +77,7 @@ def along(curves: Array, start: Array, target: Array) -> Array:
     """Poses on the way. The clip only removes rounding, which could cross a limit."""
     path = start + curves * (target - start)
     path[-1] = target
-    return np.clip(path, np.minimum(start, target), np.maximum(start, target))
+    return clip_between(path, start, target)
 
 
 def direct_path(start: Array, target: Array, limits: Limits, longest_s: float) -> Array:
@@ -80,13 +96,20 @@ def direct_path(start: Array, target: Array, limits: Limits, longest_s: float) -
     return along(curve, start, start + (target - start) / excess)
 
 
-def brake(move: Move, elapsed_s: float, limits: Limits) -> Move:
-    """Leave `move` at `elapsed_s` and come to rest as soon as the acceleration limits allow."""
-    here, end = move.at(elapsed_s), move.positions[-1]
-    velocity = (here - move.at(elapsed_s - STEP_S)) / STEP_S
+def brake(here: Array, velocity: Array, end: Array, limits: Limits, delay_s: float) -> Move | None:
+    """Leave a move to `end` and come to rest within the acceleration limits.
+
+    The robot may be up to `delay_s` further on when it hears of this. So it first coasts, just
+    long enough to need no more than its speed limit from there. None if the move ends sooner.
+    """
+    speed, room = np.abs(velocity), np.abs(end - here)
+    overrun = np.minimum(room, limits.speed * delay_s)
+    coast_s = max(float(np.max(overrun / (limits.speed + speed))), STEP_S)
     loss = limits.acceleration * STEP_S
-    steps = max(math.ceil(np.max(np.abs(velocity) / loss)), 1)
-    speeds = np.maximum(np.abs(velocity) - np.arange(1, steps + 1)[:, None] * loss, 0)
-    travelled = np.cumsum(np.pad(speeds, ((1, 0), (0, 0))), axis=0) * STEP_S
+    steps = np.arange(1, math.ceil(np.max(speed / loss)) + 1)[:, None]
+    strides = [0 * speed, speed * coast_s, *np.maximum(speed - steps * loss, 0) * STEP_S]
+    travelled = np.cumsum(strides, axis=0)
+    if ((travelled[-1] > room) & (speed > loss)).any():
+        return None
     path = here + np.sign(velocity) * travelled
-    return Move(np.clip(path, np.minimum(here, end), np.maximum(here, end)))
+    return Move(clip_between(path, here, end), lead_in_s=coast_s)

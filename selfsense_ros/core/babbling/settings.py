@@ -38,13 +38,21 @@ class BabblingSettings(Settings):
     joints_measured: bool = setting(
         True, "False where joint states only repeat the commands, as with PWM servos."
     )
-    following_tolerance: float = setting(
-        0.15,
-        "Stop when a joint is this far from its command, or a quarter of its range if less.",
+    following_tolerance: float | None = setting(
+        None,
+        "Stop when a joint is stuck this far from its command, or a quarter of its range if less. "
+        "If unset, a tenth of its range and at most 0.15.",
         unit="rad",
         low=0.001,
         high=1.0,
     )
     following_delay_s: float = setting(
-        0.5, "How far a joint may trail its command in time.", unit="s", low=0, high=3
+        0.5, "How late a joint may respond to a command.", unit="s", low=0, high=3
+    )
+    joint_noise: float = setting(
+        0.004,
+        "A reading that changes by less than this, or 4% of its range if less, stands still.",
+        unit="rad",
+        low=0.0001,
+        high=0.1,
     )

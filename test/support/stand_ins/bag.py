@@ -39,7 +39,7 @@ def play(node, options, stopped):
         for topic in bag.topics
         if topic.name in options.topics or not options.topics
     }
-    clock = node.create_publisher(Clock, "/clock", 1)
+    clock = node.create_publisher(Clock, names.get("/clock", "/clock"), 1)
     while not stopped():
         time.sleep(options.delay)
         last_ns = None

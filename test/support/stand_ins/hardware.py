@@ -28,9 +28,9 @@ class Hardware:
         settings = SceneSettings(width=160, height=120, fps=1e9 / FRAME_NS)
         self.robot = open_scene(scene, 0, settings)
         self.node = node = rclpy.create_node("hardware")
-        self.camera = node.create_publisher(Image, CAMERA, 5)
+        self.camera = node.create_publisher(Image, CAMERA.removeprefix("/"), 5)
         self.joints = interface != "camera" and node.create_publisher(
-            JointState, "joint_states", 50
+            JointState, "/joint_states", 50
         )
         if interface == "naoqi":
             from naoqi_bridge_msgs.msg import JointAnglesWithSpeed

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.streams.samples import Command
-from selfsense_ros.sim.robot import START_NS
+from selfsense_ros.sim.robot import START_NS, TOP_SPEED
 from selfsense_ros.sim.scenes import open_scene
 from selfsense_ros.sim.settings import SceneSettings
 
@@ -51,6 +51,15 @@ class Motor:
 
     def getPositionSensor(self):
         return PositionSensor(self._world, self._name)
+
+    def getMinPosition(self):
+        return self._world.stage.limits[self._name][0]
+
+    def getMaxPosition(self):
+        return self._world.stage.limits[self._name][1]
+
+    def getMaxVelocity(self):
+        return TOP_SPEED
 
     def setPosition(self, position):
         assert isinstance(position, float)

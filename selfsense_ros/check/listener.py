@@ -1,5 +1,6 @@
 """Listens to a live robot for `selfsense check`. It has no publisher that could move one."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,20 +11,20 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CompressedImage, Image, JointState
 
+from selfsense_ros.check.inspection import Finding, Inspection
 from selfsense_ros.core.babbling.ranges import JointRange, Limits
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.progress import Progress
 from selfsense_ros.io import messages
 from selfsense_ros.io.topics import NOT_AN_INPUT
+from selfsense_ros.launching.parameter_files import parameters_of, read_sections
 from selfsense_ros.nodes.babbler import BabblerNode, BabblerSettings, has_controller
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.environment import configure_dds
+from selfsense_ros.nodes.graph import absolute_name
 from selfsense_ros.nodes.parameters import foreign_names, read_settings
 from selfsense_ros.nodes.spinning import spin_until
 from selfsense_ros.nodes.topics import Topic
-from selfsense_ros.robots.inspection import Finding, Inspection
-from selfsense_ros.robots.parameter_files import read_parameters
-from selfsense_ros.robots.plan import NODE_NAMES, absolute_topic
 
 DISCOVERY_S = 4.5
 """A driver that misses our first announcements is found by its own, which come every 3 s."""
@@ -59,6 +60,8 @@ class Listener(SelfsenseNode):
             return Finding("mend", subject, f"Choose with {option}: {', '.join(names)}.")
         if not names:
             way_out = "start the driver, with the same ROS_DOMAIN_ID as here"
+            if server := os.environ.get("ROS_DISCOVERY_SERVER"):
+                way_out += f", and the discovery server {server}, which was asked as a super client"
             way_out = f"choose from {', '.join(listed)}" if listed else way_out
             return Finding("mend", subject, f"Nothing publishes {wanted or types[0]}; {way_out}.")
 
@@ -94,9 +97,9 @@ class Listener(SelfsenseNode):
             yield Finding("mend", "command", f"Nothing takes {wanted}. Controllers: {listed}.")
 
 
-def babbler_ranges(path: Path) -> list[JointRange]:
+def babbler_ranges(path: Path, namespace: str) -> list[JointRange]:
     """Refuses a file that the babbler would refuse."""
-    values = read_parameters(path, NODE_NAMES)["babbler"]
+    values = parameters_of(f"{absolute_name(namespace)}/babbler", read_sections(path))
     foreign_names(BabblerNode.groups, values)
     settings = read_settings(BabblerNode.groups, values)[BabblerSettings]
     ranges = BabblerSettings.model_validate(settings).ranges()
@@ -108,9 +111,11 @@ def check_robot(
     topics: Sequence[str | None], ranges: Sequence[JointRange], seconds: float, progress: Progress
 ) -> list[Finding]:
     """`topics` are the camera's, the joints' and the controller's; None finds one by its type."""
-    image, joints, command = (name and absolute_topic(name) for name in topics)
+    image, joints, command = (name and absolute_name(name) for name in topics)
     inspection, context = Inspection(ranges), rclpy.Context()
     configure_dds(sends_images=False)
+    # A discovery server tells an ordinary client only of the topics that it already uses.
+    os.environ["ROS_SUPER_CLIENT"] = "TRUE"
     arguments = ["--ros-args", "--log-level", "error"]
     rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
     try:

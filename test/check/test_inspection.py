@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from selfsense_ros.check.inspection import Inspection
 from selfsense_ros.core.babbling.ranges import JointRange
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
-from selfsense_ros.robots.inspection import Inspection
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 

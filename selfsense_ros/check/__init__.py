@@ -1,0 +1,1 @@
+"""What `selfsense check` listens for, and what it concludes."""

@@ -1,0 +1,25 @@
+"""Tells replay.launch.py what a bag holds, as its own Python has no library to read one."""
+
+import json
+import sys
+from pathlib import Path
+
+from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.io.messages import COMPRESSED_IMAGE
+from selfsense_ros.io.model_file import load_model
+from selfsense_ros.io.recording import Recording
+
+
+def main() -> None:
+    """Arguments: the bag, and then the launch's `image`, `joint_states` and `model`."""
+    bag, image, joints, model = sys.argv[1:]
+    try:
+        recording = Recording(bag, image or None, [name for name in joints.split(",") if name])
+        kind = load_model(Path(model).expanduser()).kind if model else "body"
+    except (SelfsenseError, OSError) as error:
+        sys.exit(str(error))
+    compressed = recording.camera.type_name == COMPRESSED_IMAGE
+    topics = {recording.camera.name: "image" + "/compressed" * compressed}
+    topics |= {topic.name: "joint_states" for topic in recording.joints}
+    topics |= {topic.name: "joint_trajectory" for topic in recording.commands}
+    print(json.dumps({"kind": kind, "duration_s": recording.bag.duration_s, "topics": topics}))
