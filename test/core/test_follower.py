@@ -69,6 +69,15 @@ def test_it_waits_for_a_robot_that_does_not_respond():
     assert rig.run(200)[-1, 0] == 1
 
 
+def test_it_gives_up_on_a_robot_that_falls_silent():
+    rig = Rig().follow([2.0], [1.0])
+    rig.run(10)
+    for _ in range(100):
+        rig.now_ns += TICK_NS
+        rig.follower.take(rig.now_ns)
+    assert not rig.run(10).size
+
+
 def test_a_hold_up_makes_no_step():
     rig = Rig().follow([1.0], [1.0])
     before = rig.run(10)[-1, 0]

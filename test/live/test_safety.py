@@ -5,7 +5,7 @@ SELFSENSE_SAFETY_SEEDS sets the number of seeded runs for each interface.
 
 import os
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -37,7 +37,7 @@ class Trajectories:
     measured, sags = True, True
     latest_s, loss = 0.4, 0.15
 
-    def __init__(self, live, seed, scale=None, **settings):
+    def __init__(self, live, seed, scale=None):
         self.live, self.rng, self.now_ns = live, (rng := np.random.default_rng(seed)), 10**9
         self.robot = Controller(
             pose=rng.uniform(LOW - 0.2, HIGH + 0.2),
@@ -55,8 +55,7 @@ class Trajectories:
         }
         servo = {"low": -1, "high": 1.5, "low_us": 1000, "high_us": 2000}
         sections = {
-            "babbler": {"joints": joints, "seed": seed, "joints_measured": self.measured}
-            | settings,
+            "babbler": {"joints": joints, "seed": seed, "joints_measured": self.measured},
             "position_controller": {"joints": NAMES},
             "maestro": {"servos": {n: {"channel": c, **servo} for c, n in enumerate(NAMES)}},
         }
@@ -259,10 +258,8 @@ def live(tmp_path_factory):
 def make_rig(request, live, monkeypatch):
     monkeypatch.setattr(babbler, "has_controller", lambda node, topic: True)
     monkeypatch.setattr(naoqi, "JointAnglesWithSpeed", Angles)
-    rigs = []
-    yield lambda *given, **named: rigs.append(request.param(live, *given, **named)) or rigs[0]
-    (rig,) = rigs
-    rig.close()
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(closing(request.param(live, *arguments)))
 
 
 def moved_by_others(rig):
@@ -290,7 +287,7 @@ def controller_restarted(rig):
     if isinstance(rig, Webots):
         return
     rig.robot.deactivate()
-    rig.run(rig.rng.uniform(0.8, 3), until=lambda: rig.start() and False)
+    rig.run(rig.rng.uniform(0.8, 3))
     rig.robot.active = True
 
 
@@ -315,13 +312,14 @@ def collided(rig):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_mishap_makes_a_step_or_leaves_a_joint_pressing(make_rig, seed):
+    """After each mishap its user starts it again."""
     rig = make_rig(seed)
     rig.lossy = True
     mishaps = [stopped, restarted, controller_restarted, collided, collided]
     for mishap in (moved_by_others, *rig.rng.permutation(mishaps)):
         mishap(rig)
         assert rig.run(40, until=rig.start), mishap.__name__
-        rig.run(rig.rng.uniform(0, 4), until=lambda: rig.start() and False)
+        rig.run(rig.rng.uniform(0, 4))
         assert max(rig.robot.steps.largest, rig.sent.largest) <= LARGEST_STEP, mishap.__name__
 
 

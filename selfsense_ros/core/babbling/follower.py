@@ -69,21 +69,21 @@ class Follower:
 
     def take(self, now_ns: int) -> Array | None:
         """The next targets, or None once the last have been given."""
-        responding = self._responding
-        if not responding and self._feedback.stale(now_ns).any():
-            self.moving = False
         if not self.moving or self._target is None:
             return None
         tick_s = np.clip((now_ns - self._ticked_ns) / SECOND_NS, 0, LONGEST_TICK * self._period_s)
         limits, pose, self._ticked_ns = self._limits, self._feedback.pose, now_ns
 
         planned = interpolate(self._time_s + tick_s, self._times_s, self._path)
-        lead = self._lead if responding else self._step
+        lead = self._lead if self._responding else self._step
         near = clip_between(planned, pose, pose + self._sag, margin=lead)
         # Never back past the start, or a sagging joint would sink after its own reading.
         wanted = clip_between(near, self._first_pose + self._sag, planned)
         if on_time := np.array_equal(wanted, planned):
             self._time_s += tick_s
+        elif self._feedback.stale(now_ns).any():
+            self.moving = False  # Or it would go on whenever the readings come back.
+            return None
         # A joint outside its range may stay where it is, or come closer.
         wanted = clip_between(wanted, limits.low, limits.high, self._target, pose)
         self._target = clip_between(wanted, self._target, margin=limits.speed * tick_s)
