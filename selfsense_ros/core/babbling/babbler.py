@@ -175,8 +175,12 @@ class Babbler:
             self._monitor, self._holds_left = None, 0  # Something else has taken the robot over.
         elif self._holds_left:
             self._pressing |= monitor.blocked
-            if now_ns >= self._rest_from_ns:
+            if now_ns < self._rest_from_ns:
+                return None
+            self._holds_left -= 1
+            if self._holds_left:
                 return self._hold(np.where(self._pressing, self.feedback.pose, monitor.end), now_ns)
+            self._monitor = None
         elif (monitor.finished or monitor.blocked.any()) and not self.feedback.moving(
             STILL_S
         ).any():
@@ -192,11 +196,7 @@ class Babbler:
     def _hold(self, pose: Array, now_ns: int) -> Command:
         unseen_s = self.feedback.age_s(now_ns) + self._settings.following_delay_s
         move = Move(np.stack([pose, pose]), lead_in_s=max(self._way_s(pose) + unseen_s, STEP_S))
-        command = self._send(move, now_ns)
-        self._holds_left -= 1
-        if not self._holds_left:
-            self._monitor = None
-        return command
+        return self._send(move, now_ns)
 
     def _send(self, move: Move, now_ns: int) -> Command:
         delay_s = self._settings.following_delay_s
