@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.messages import COMPRESSED_IMAGE
+from selfsense_ros.io.messages import COMPRESSED_IMAGE, IMAGE
 from selfsense_ros.io.model_file import load_model
 from selfsense_ros.io.recording import Recording
 
@@ -18,6 +18,8 @@ def main() -> None:
         kind = load_model(Path(model).expanduser()).kind if model else "body"
     except (SelfsenseError, OSError) as error:
         sys.exit(str(error))
+    if recording.camera.type_name not in (IMAGE, COMPRESSED_IMAGE):
+        sys.exit("Replay needs a bag of images; use `selfsense analyze` for video and data sets.")
     compressed = recording.camera.type_name == COMPRESSED_IMAGE
     topics = {recording.camera.name: "image" + "/compressed" * compressed}
     topics |= {topic.name: "joint_states" for topic in recording.joints}

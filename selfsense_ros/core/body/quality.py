@@ -4,7 +4,7 @@ from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.model import Model
 
 MASK_IOU = "Estimated mask IoU"
-GOOD_IOU, LEAST_IOU = 0.7, 0.4
+GOOD_IOU, LEAST_IOU = 0.65, 0.4
 
 
 def check_quality(model: Model) -> None:
@@ -16,8 +16,8 @@ def check_quality(model: Model) -> None:
         cause = "too many joints move out of view: name those in view with --joint-names"
     else:
         cause = (
-            "the body is hard to tell from what else moves or is seldom in view: record more "
-            "movement in plain view, or mark the robot in one frame with --hints"
+            "the body is hard to tell from the room: record it moving across more of the "
+            "picture, or mark it in one frame with --hints"
         )
     raise NothingToLearnError(
         f"The model fails its own test, with an estimated mask IoU of {iou:.2f} where "

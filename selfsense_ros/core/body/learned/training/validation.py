@@ -67,14 +67,19 @@ def validate(
     }
     pairs = [(mask, key.label) for mask, key in zip(masks, keys, strict=True)]
     shared, either = (sum(cv2.countNonZero(op(*x)) for x in pairs) for op in (cv2.min, cv2.max))
-    certainty = np.average(
-        [key.certainty for key in dataset.key_frames.values()],
-        weights=[cv2.countNonZero(key.label) + 1 for key in dataset.key_frames.values()],
-    )
     return thresholds, {
-        MASK_IOU: float(shared / max(either, 1) * certainty),
+        MASK_IOU: float(shared / max(either, 1) * _trust(model, dataset)),
         **separation(alone, intruded, calibration),
     }
+
+
+def _trust(model: SelfModel, dataset: Dataset) -> float:
+    """The labels' expected IoU. No motion vouches for the base, which is as likely to be room."""
+    keys = dataset.key_frames.values()
+    covers = np.array([cv2.mean(key.label)[0] + 1e-3 for key in keys])
+    certainty = np.average([key.certainty for key in keys], weights=covers)
+    guessed = min(model.base.sum() / (covers.mean() * np.prod(model.size)), 1)
+    return float(certainty * (1 - guessed / 2))
 
 
 def _scores(clues: list[Clues], lesson: Lesson) -> Array:
