@@ -1,5 +1,6 @@
 """Pictures that carry a number through lossy codecs, as video files and as packets."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -40,6 +41,12 @@ def packets(images, codec="libx264"):
 
 
 def _encoded(encoder, images, fps):
+    # As root, SVT-AV1 gives its caller real-time priority, which every later node would inherit.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_encode, encoder, images, fps).result()
+
+
+def _encode(encoder, images, fps):
     encoder.height, encoder.width = images[0].shape[:2]
     encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, fps)
     made = []
