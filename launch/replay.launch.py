@@ -10,10 +10,9 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 
 from selfsense_ros.launching.actions import REQUIRED, installed
 from selfsense_ros.launching.arguments import BOOLEAN, Arguments, common_arguments
-from selfsense_ros.launching.workstation import workstation
+from selfsense_ros.launching.workstation import WATCH_S, workstation
 
 START_UP_S = 3
-WATCH_S = 120.0
 
 
 def read_contents(bag, args):

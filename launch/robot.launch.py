@@ -6,9 +6,7 @@ from launch_ros.actions import Node
 
 from selfsense_ros.launching.actions import RESPAWNED, transport
 from selfsense_ros.launching.arguments import BOOLEAN, Arguments, common_arguments, host_argument
-from selfsense_ros.launching.workstation import workstation
-
-WATCH_S = 120.0
+from selfsense_ros.launching.workstation import WATCH_S, workstation
 
 
 def launch_setup(context):

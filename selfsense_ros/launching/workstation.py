@@ -21,6 +21,9 @@ VERDICTS = {"body": "agency", "face": "recognition"}
 CLOSING_S = "20"
 """On a busy computer, closing a bag can take more than launch's 5 s."""
 
+WATCH_S = 120.0
+"""With no babbler to say when it has moved enough, a robot is watched for this long."""
+
 
 def workstation(
     args: Arguments,
