@@ -25,14 +25,17 @@ class AgencyJudge:
         else:
             score, p_external = 0.0, 0.5
             self._recent.clear()
+        external = known and score > calibration.threshold
         return Agency(
             stamp_ns=residual.stamp_ns,
             known=known,
             reason=residual.reason or ("" if known else "the evidence is not a number"),
-            external=known and score > calibration.threshold,
+            external=external,
             external_score=score,
             p_external=p_external,
             prediction_error=residual.prediction_error,
+            cause=residual.cause if external else "",
+            present=known and (residual.present or (external and residual.cause == "visitor")),
         )
 
     def _score(self, residual: Residual) -> float:

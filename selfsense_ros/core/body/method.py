@@ -25,12 +25,24 @@ class Attenuator(Protocol):
 
     def external_mask(self) -> Mask: ...
 
+    def held_mask(self) -> Mask:
+        """What the robot carries or pushes."""
+
+    def presence_mask(self) -> Mask:
+        """What came by itself, moving or not."""
+
+    def shadow_mask(self) -> Mask:
+        """The robot's own shadow."""
+
     def enhanced_image(self) -> Image: ...
 
     def pixel_age(self) -> Array:
         """float32 seconds since each pixel of the enhanced image was seen; infinite if never."""
 
     def objects(self) -> Objects: ...
+
+    def accept_scene(self) -> None:
+        """What is in view now belongs to the scene."""
 
     def health(self) -> dict[str, str]:
         """What the user should know. The keys of warnings start with `warning`."""

@@ -11,7 +11,7 @@ from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.method import Attenuator, Predictor
 from selfsense_ros.core.body.quality import check_quality
-from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
@@ -78,7 +78,9 @@ def open_predictor(model: Model) -> Predictor:
     return LearnedPredictor(SelfModel.stored_in(model))
 
 
-def open_attenuator(model: Model) -> Attenuator:
+def open_attenuator(
+    model: Model, settings: AttenuationSettings = AttenuationSettings()
+) -> Attenuator:
     _check_kind(model)
     if model.method == "paper":
         from selfsense_ros.core.body.paper.attenuator import PaperAttenuator
@@ -86,7 +88,7 @@ def open_attenuator(model: Model) -> Attenuator:
         return PaperAttenuator(model)
     from selfsense_ros.core.body.learned.inference.attenuator import LearnedAttenuator
 
-    return LearnedAttenuator(model)
+    return LearnedAttenuator(model, settings)
 
 
 def check_image_size(model: Model, size: tuple[int, int]) -> None:

@@ -12,6 +12,7 @@ from selfsense_ros.core.body.methods import check_image_size, open_attenuator
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Agency, MotionGrid, Prediction, Residual
+from selfsense_ros.core.body.settings import AttenuationSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.model import Model
@@ -30,6 +31,8 @@ class FrameResult:
     agency: Agency
     self_mask: Mask
     external_mask: Mask
+    held_mask: Mask
+    presence_mask: Mask
     enhanced: Image
     objects: Objects
     compute_ms: float
@@ -37,11 +40,11 @@ class FrameResult:
 
 
 class BodyMonitor:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, settings: AttenuationSettings = AttenuationSettings()) -> None:
         self._model = model
         self._detector = MotionDetector()
         self._forward_model = ForwardModel(model)
-        self.attenuator = open_attenuator(model)
+        self.attenuator = open_attenuator(model, settings)
         """At the frame last yielded."""
         self._judge = AgencyJudge()
         self._waiting: deque[tuple[Frame, MotionGrid, float]] = deque()
@@ -96,6 +99,8 @@ class BodyMonitor:
             outputs = (
                 self.attenuator.self_mask(),
                 self.attenuator.external_mask(),
+                self.attenuator.held_mask(),
+                self.attenuator.presence_mask(),
                 self.attenuator.enhanced_image(),
                 self.attenuator.objects(),
             )

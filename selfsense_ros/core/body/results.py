@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal, TypeAlias
 
 from selfsense_ros.core.arrays import Array, Image
 
 GRID_SHAPE = (20, 20)
+
+Cause: TypeAlias = Literal["", "visitor", "uncommanded", "mismatch", "shaken"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,10 @@ class Residual:
     evidence: float
     """Finite; higher means more surely something else moves."""
     calibration: Calibration
+    cause: Cause = "visitor"
+    """What the evidence points to, should it be enough."""
+    present: bool = False
+    """Something that came by itself is in the zone, moving or not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,3 +104,10 @@ class Agency:
     external_score: float
     p_external: float
     prediction_error: float
+    cause: Cause = ""
+    """Empty unless `external`."""
+    present: bool = False
+
+    @property
+    def clear(self) -> bool:
+        return self.known and not self.present

@@ -14,6 +14,15 @@ class PairingSettings(Settings):
     )
 
 
+class AttenuationSettings(Settings):
+    zone: tuple[float, ...] = setting(
+        (),
+        "The corners of the polygon in which visitors count, as x1, y1, x2, y2 and so on. If "
+        "empty, the whole picture.",
+        unit="px",
+    )
+
+
 class BodyLearningSettings(Settings):
     method: Method = setting("learned", "The learned self-model, or the published k-NN method.")
     seed: int = setting(0, "Seed of every random choice made in learning.", low=0, high=2**32 - 1)

@@ -51,6 +51,14 @@ class PaperAttenuator:
     def external_mask(self) -> Mask:
         return self._mask(self._left > EXTERNAL_SHARE)
 
+    def held_mask(self) -> Mask:
+        return np.zeros(self._image.shape[:2], np.uint8)
+
+    presence_mask, shadow_mask = external_mask, held_mask
+
+    def accept_scene(self) -> None:
+        self._background, self._background_age_s = self._image, 0.0
+
     def enhanced_image(self) -> Image:
         if self._background.shape != self._image.shape:
             self._background = cv2.resize(self._background, self._image.shape[1::-1])

@@ -17,6 +17,7 @@ from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.objects.tracker import ObjectTracker
 from selfsense_ros.core.body.results import Commanded, Expectation, MotionGrid, Prediction, Residual
+from selfsense_ros.core.body.settings import AttenuationSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame
@@ -28,7 +29,7 @@ DECISIVE = 2.0
 
 
 class LearnedAttenuator:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, settings: AttenuationSettings) -> None:
         self_model = SelfModel.stored_in(model)
         self._camera = self_model.camera
         self._calibration = stored_calibration(model)
@@ -84,6 +85,14 @@ class LearnedAttenuator:
         if self._sight is None or self._mounting.complaint:
             return np.zeros(self._image.shape[:2], np.uint8)
         return drawing.enlarged_mask(self._external(self._sight), self._size)
+
+    def held_mask(self) -> Mask:
+        return np.zeros(self._image.shape[:2], np.uint8)
+
+    presence_mask, shadow_mask = external_mask, held_mask
+
+    def accept_scene(self) -> None:
+        self._sight = None
 
     def enhanced_image(self) -> Image:
         if self._sight is None or self._tracker is None:
