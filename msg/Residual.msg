@@ -7,3 +7,5 @@ float32[] cells           # The motion left after attenuation, laid out as Motio
 float64 prediction_error  # The distance between the seen and the expected grid.
 float64 evidence          # Finite; higher means more surely something else moves.
 Calibration calibration
+string cause              # What the evidence points to, should it be enough; see Agency.
+bool present              # Something that came by itself is in the zone, moving or not.

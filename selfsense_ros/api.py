@@ -10,7 +10,7 @@ from selfsense_ros.core.body.hints import Hint
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
-from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
@@ -26,6 +26,7 @@ from selfsense_ros.report.analysis import Summary, analyze
 from selfsense_ros.report.facts import split_health
 
 __all__ = [
+    "AttenuationSettings",
     "BodyLearningSettings",
     "BodyMonitor",
     "Command",

@@ -1,17 +1,19 @@
 """`selfsense analyze`."""
 
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
 from selfsense_ros import api
 from selfsense_ros.cli.options import (
     PATH,
+    chosen_settings,
     episodes_option,
     force_option,
     image_option,
     joints_option,
+    settings_options,
 )
 from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
 from selfsense_ros.report.result_bag import Images
@@ -28,8 +30,10 @@ from selfsense_ros.report.result_bag import Images
     type=click.Choice(get_args(Images)),
     default="auto",
     show_default=True,
-    help="How bag/ stores images; auto is raw up to 2 GB in all and compressed beyond.",
+    help="How bag/ stores images; auto is raw up to 2 GB, but JPEG for pictures that came "
+    "compressed.",
 )
+@settings_options(api.AttenuationSettings)
 @image_option
 @joints_option
 @episodes_option
@@ -43,21 +47,30 @@ def command(
     joints: tuple[str, ...],
     episodes: set[int] | None,
     force: bool,
+    **options: Any,
 ) -> None:
     """Tell the robot's own motion from others' in BAG, a bag or a LeRobot data set.
 
     Writes frames.csv, bag/ and report.html.
     """
+    settings = chosen_settings(api.AttenuationSettings, options)
     body = api.load_model(model, "body")
     recording = api.Recording(bag, image, joints, episodes)
     with progress_bars() as progress:
         summary = api.analyze(
-            recording, body, output, images=images, force=force, progress=progress
+            recording,
+            body,
+            output,
+            images=images,
+            settings=settings,
+            force=force,
+            progress=progress,
         )
     print_warnings(summary.warnings)
     facts = {
         "Frames": f"{summary.frames}, {summary.known_share:.1%} judged",
         "External events": f"{len(summary.events)}, in {summary.external_share:.1%} of frames",
+        "Something present": f"in {summary.present_share:.1%} of frames",
     }
     if summary.surprises:
         facts["Surprises"] = str(len(summary.surprises))

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from selfsense_ros.cli.progress import print_facts, progress_bars
+from selfsense_ros.core.body.agency import in_words
 from selfsense_ros.core.body.results import Agency
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.io.body_messages import to_agency
@@ -16,7 +17,7 @@ from selfsense_ros.io.messages import to_ns
 from selfsense_ros.nodes import graph
 from selfsense_ros.nodes.attenuation import ENHANCED, OVERLAY, SURPRISE
 from selfsense_ros.nodes.composition import Composition
-from selfsense_ros.nodes.topics import AGENCY, IMAGE, RESIDUAL, Topic
+from selfsense_ros.nodes.topics import AGENCY, HELD_MASK, IMAGE, RESIDUAL, Topic
 from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.page import Report, clock
 from selfsense_ros.sim.scenes import joint_ranges, open_scene
@@ -25,6 +26,7 @@ SCENE = "nao-head"
 BABBLING_S, WATCHING_S = 90.0, 40.0
 VISITED_SHARE = 0.4
 PANELS = (IMAGE, OVERLAY, ENHANCED)
+PARTS = (*PANELS, HELD_MASK, RESIDUAL, AGENCY)
 SETTLED_S = 0.3
 
 
@@ -74,7 +76,7 @@ class _Watch:
         self._parts: defaultdict[int, dict[Topic, Any]] = defaultdict(dict)
         self._verdict = self._printed = ""
         self._since_s = 0.0
-        for topic in (*PANELS, RESIDUAL, AGENCY):
+        for topic in PARTS:
             live.listen(topic, partial(self._take, topic))
         live.listen(SURPRISE, self._take_surprise)
 
@@ -85,19 +87,21 @@ class _Watch:
     def _take(self, topic: Topic, message: Any) -> None:
         stamp_ns = to_ns(message.header.stamp)
         self._parts[stamp_ns][topic] = message
-        if self._parts[stamp_ns].keys() < {*PANELS, RESIDUAL, AGENCY}:
+        if len(self._parts[stamp_ns]) < len(PARTS):
             return
         parts = self._parts.pop(stamp_ns)
         self._start_ns = self._start_ns or stamp_ns
         self.elapsed_s = (stamp_ns - self._start_ns) / SECOND_NS
         self.threshold = parts[RESIDUAL].calibration.threshold
         agency = to_agency(parts[AGENCY])
-        self.report.add(self.elapsed_s, agency, *(decode_image(parts[each]) for each in PANELS))
-        self._announce(agency)
+        panels = [decode_image(parts[each]) for each in PANELS]
+        holding = bool(decode_image(parts[HELD_MASK]).any())
+        self.report.add(self.elapsed_s, agency, panels, holding)
+        self._announce(agency, holding)
 
-    def _announce(self, agency: Agency) -> None:
-        verdict = "something else moves" if agency.external else "only me"
-        verdict = verdict if agency.known else f"can't judge: {agency.reason}"
+    def _announce(self, agency: Agency, holding: bool) -> None:
+        verdict = in_words(agency) + (f": {agency.reason}" if agency.reason else "")
+        verdict += ", holding something" * (holding and verdict == "only me")
         if verdict != self._verdict:
             self._verdict, self._since_s = verdict, self.elapsed_s
         if verdict != self._printed and self.elapsed_s - self._since_s >= SETTLED_S:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rosbags.interfaces import Connection
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.io.bag_types import bag_message, typestore
@@ -22,7 +22,9 @@ SAMPLE_TOPICS = {
 class BagWriter:
     """A context manager. The bag appears at `path` only once it is complete."""
 
-    def __init__(self, path: Path | str, force: bool = False) -> None:
+    def __init__(self, path: Path | str, force: bool = False, packed: bool = False) -> None:
+        """A `packed` bag has its chunks compressed, which every MCAP reader undoes by itself."""
+        self._mode = CompressionMode.STORAGE if packed else CompressionMode.NONE
         self._output = atomic_output(Path(path), force)
         self._connections: dict[str, Connection] = {}
 
@@ -31,6 +33,7 @@ class BagWriter:
             staged = stack.enter_context(self._output)
             # Version 8 is the newest that Humble opens.
             writer = Writer(staged, version=8, storage_plugin=StoragePlugin.MCAP)
+            writer.set_compression(self._mode, CompressionFormat.ZSTD)
             self._writer = stack.enter_context(writer)
             self._stack = stack.pop_all()
         return self

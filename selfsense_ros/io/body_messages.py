@@ -38,6 +38,12 @@ def result_message(make: Make, result: Result, frame_id: str = "", model_id: str
         }
     else:
         values = {"known": bool(result.known), "reason": result.reason}
+    if isinstance(result, Residual | Agency):
+        values |= {
+            "prediction_error": float(result.prediction_error),
+            "cause": result.cause,
+            "present": bool(result.present),
+        }
     if isinstance(result, Prediction):
         values |= {
             "model_id": model_id,
@@ -51,7 +57,6 @@ def result_message(make: Make, result: Result, frame_id: str = "", model_id: str
         calibration = {name: float(value) for name, value in asdict(result.calibration).items()}
         values |= {
             "cells": _flat(result.cells, np.float32),
-            "prediction_error": float(result.prediction_error),
             "evidence": float(result.evidence),
             "calibration": make("selfsense_ros/msg/Calibration", **calibration),
         }
@@ -60,7 +65,6 @@ def result_message(make: Make, result: Result, frame_id: str = "", model_id: str
             "external": bool(result.external),
             "external_score": float(result.external_score),
             "p_external": float(result.p_external),
-            "prediction_error": float(result.prediction_error),
         }
     header = header_message(make, result.stamp_ns, frame_id)
     return make(f"selfsense_ros/msg/{type(result).__name__}", header=header, **values)
@@ -102,6 +106,8 @@ def to_residual(message: Any) -> Residual:
         prediction_error=message.prediction_error,
         evidence=message.evidence,
         calibration=Calibration(given.smoothing_s, given.threshold, given.slope, given.intercept),
+        cause=message.cause,
+        present=message.present,
     )
 
 
@@ -114,6 +120,8 @@ def to_agency(message: Any) -> Agency:
         external_score=message.external_score,
         p_external=message.p_external,
         prediction_error=message.prediction_error,
+        cause=message.cause,
+        present=message.present,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import Float64, String
+from std_msgs.msg import Bool, Float64, String
 from trajectory_msgs.msg import JointTrajectory
 
 from selfsense_ros.msg import Agency, MotionGrid, Prediction, Recognition, Residual
@@ -38,6 +38,13 @@ MOTION_GRID = Topic("motion_grid", MotionGrid, "Where each frame changed.")
 PREDICTION = Topic("prediction", Prediction, "What the robot's own movement should look like.")
 RESIDUAL = Topic("residual", Residual, "The motion that the robot does not explain.")
 AGENCY = Topic("agency", Agency, "Whether something else moves, or why that can't be judged.")
+CLEAR = Topic(
+    "clear",
+    Bool,
+    "True only while frames are judged and nothing is present. Sent for each frame and at least "
+    "four times a second, so take silence for false.",
+)
+HELD_MASK = Topic("held_mask", Image, "What the robot carries or pushes, mono8.")
 RECOGNITION = Topic("recognition", Recognition, "Whether the face in view is the robot's own.")
 BABBLING = Topic("babbling", String, "The babbler's state.", depth=1, latched=True)
 LEARNING = Topic(

@@ -1,6 +1,7 @@
 """Running a body model over a recording, and writing frames.csv, bag/ and report.html."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
+from selfsense_ros.core.body.settings import AttenuationSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.clock import SECOND_NS
@@ -24,13 +26,22 @@ from selfsense_ros.io.outputs import check_output, output_folder
 from selfsense_ros.io.recording import Recording
 from selfsense_ros.report.facts import model_facts, recording_facts, split_health
 from selfsense_ros.report.page import Report
-from selfsense_ros.report.result_bag import Images, ResultBag, choose_images
+from selfsense_ros.report.result_bag import Images, ResultBag, choose_storage
 
 OUTPUTS = ("frames.csv", "bag", "report.html")
-COLUMNS = ("stamp_ns", "prediction_error", "external_score", "external", "known", "compute_ms")
+COLUMNS = (
+    *("stamp_ns", "prediction_error", "external_score", "external", "known", "compute_ms"),
+    *("cause", "present", "reason"),
+)
+NOT_PLAIN = re.compile(r"[^\w ,.:'()/%°-]")
+"""A reason may quote a joint's name, which a spreadsheet must not take for a formula."""
 FRAMES_IN_FLIGHT = 4
 LONGEST_PAUSE_NS = 60 * SECOND_NS
 NOTEWORTHY_SHARE = 0.05
+MISMATCH = (
+    "the body does not fit its joints. The joint states may be stuck at one reading, or the camera "
+    "may be more than a second late: check both."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ class Summary:
     surprises: list[tuple[float, str]]
     """When a hidden object was not where it should be, and what happened."""
     warnings: list[str]
+    present_share: float
 
 
 def analyze(
@@ -51,6 +63,7 @@ def analyze(
     folder: Path | str,
     *,
     images: Images = "auto",
+    settings: AttenuationSettings = AttenuationSettings(),
     force: bool = False,
     progress: Progress = silent,
 ) -> Summary:
@@ -59,22 +72,22 @@ def analyze(
     folder = Path(folder)
     for name in OUTPUTS:
         check_output(folder / name, force, inputs=[recording.bag.path])
-    monitor = BodyMonitor(model)
+    monitor = BodyMonitor(model, settings)
     results = monitor.run(recording.read(lambda _, done: progress("Analyzing", done)))
     first = next(results)
     height, width = first.frame.image.shape[:2]
-    images = choose_images(images, recording.camera.count, (width, height), folder)
+    storage = choose_storage(images, recording, (width, height), folder)
 
     with output_folder(folder, OUTPUTS, force) as staging:
         with (
             (staging / "frames.csv").open("w", newline="") as table,
-            BagWriter(staging / "bag") as writer,
+            BagWriter(staging / "bag", packed=storage.pictures != "raw") as writer,
         ):
-            outputs = _Outputs(recording, table, ResultBag(writer, images, model_id(model)))
+            outputs = _Outputs(recording, table, ResultBag(writer, storage, model_id(model)))
             _write_behind(chain([first], results), outputs.add)
 
         health, warnings = split_health(monitor.health())
-        warnings = recording.warnings() + warnings + outputs.unjudged()
+        warnings = recording.warnings() + warnings + outputs.unjudged() + outputs.mismatched()
         sections = {
             "Recording": recording_facts(recording) | {"Image size": f"{width}x{height}"},
             "Model": model_facts(model),
@@ -89,7 +102,8 @@ def analyze(
         )
     events = [(float(event.start_s), float(event.end_s)) for event in chart.events]
     shares = float(chart.known_share), float(chart.external_share)
-    return Summary(chart.frames, *shares, events, outputs.report.surprises, warnings)
+    surprises, present_share = outputs.report.surprises, float(chart.present_share)
+    return Summary(chart.frames, *shares, events, surprises, warnings, present_share)
 
 
 class _Outputs:
@@ -101,6 +115,7 @@ class _Outputs:
         self._previous: Frame | None = None
         self._start_ns = self._elapsed_ns = 0
         self._reasons: Counter[str] = Counter()
+        self._mismatched = 0
         self._commanded: Counter[Commanded] = Counter()
 
     def add(self, result: FrameResult) -> None:
@@ -111,17 +126,21 @@ class _Outputs:
             self._elapsed_ns += _step_ns(self._previous, frame)
         self._previous = frame
         self._reasons[agency.reason] += 1
+        self._mismatched += agency.cause == "mismatch"
         if agency.known:
             self._commanded[result.prediction.commanded] += 1
         scores = float(agency.prediction_error), float(agency.external_score)
         flags = int(agency.external), int(agency.known)
-        self._table.writerow((frame.time_ns, *scores, *flags, f"{result.compute_ms:.3f}"))
+        why = agency.cause, int(agency.present), NOT_PLAIN.sub("", agency.reason)
+        self._table.writerow((frame.time_ns, *scores, *flags, f"{result.compute_ms:.3f}", *why))
+        masks = result.self_mask, result.external_mask, result.held_mask, result.presence_mask
         overlay = draw_overlay(
-            frame.image, result.residual, result.self_mask, result.external_mask, result.objects
+            frame.image, result.residual.cells, masks, result.objects, agency.cause
         )
         self._bag.add(result, overlay, self._recording.frame_id, self._start_ns + self._elapsed_ns)
         time_s = self._elapsed_ns / SECOND_NS
-        self.report.add(time_s, agency, frame.image, overlay, result.enhanced)
+        panels = frame.image, overlay, result.enhanced
+        self.report.add(time_s, agency, panels, bool(result.held_mask.any()))
         for surprise in result.objects.surprises:
             self.report.add_surprise(time_s, surprise.description)
 
@@ -132,6 +151,12 @@ class _Outputs:
             for reason, count in self._reasons.most_common()
             if reason and count >= NOTEWORTHY_SHARE * frames
         ]
+
+    def mismatched(self) -> list[str]:
+        frames = self._reasons.total()
+        if self._mismatched < NOTEWORTHY_SHARE * frames:
+            return []
+        return [f"In {self._mismatched} of {frames} frames {MISMATCH}"]
 
     def command_notes(self) -> list[str]:
         unknown, judged = self._commanded[Commanded.UNKNOWN], self._commanded.total()

@@ -26,13 +26,10 @@ class Report:
         self._poster: Sequence[Image] = ()
         self._poster_rank = (False, -float("inf"))
 
-    def add(
-        self, time_s: float, agency: Agency, camera: Image, overlay: Image, enhanced: Image
-    ) -> None:
-        """`time_s` counts up from 0 at the first frame."""
-        panels = (camera, overlay, enhanced)
+    def add(self, time_s: float, agency: Agency, panels: Sequence[Image], holding: bool) -> None:
+        """`time_s` counts up from 0. `panels` are the camera, overlay and enhanced images."""
         self._video.add(time_s, panels)
-        self._timeline.add(time_s, agency)
+        self._timeline.add(time_s, agency, holding)
         if (agency.known, agency.external_score) > self._poster_rank:
             self._poster, self._poster_rank = panels, (agency.known, agency.external_score)
 

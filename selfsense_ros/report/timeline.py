@@ -1,33 +1,39 @@
 """Verdicts over time, and the shapes of their chart."""
 
 from array import array
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.results import Agency
+from selfsense_ros.core.body.results import Agency, Cause
 
 CHART_COLUMNS = 1200
 SAME_EVENT_S = 0.5
 PAUSE_S = 1.0
+CAUSE_CODES = get_args(Cause)
 
 
 class Span(NamedTuple):
     start_s: float
     end_s: float
     peak: float
+    cause: Cause
+    """That of most of its frames."""
 
 
 class Timeline:
     def __init__(self) -> None:
         self._values = array("d")
 
-    def add(self, time_s: float, agency: Agency) -> None:
-        self._values.extend((time_s, agency.external_score, agency.known, agency.external))
+    def add(self, time_s: float, agency: Agency, holding: bool) -> None:
+        flags = agency.known, agency.external, agency.present, holding
+        self._values.extend(
+            (time_s, agency.external_score, CAUSE_CODES.index(agency.cause), *flags)
+        )
 
     def chart(self, threshold: float | None) -> "Chart":
-        return Chart(np.array(self._values).reshape(-1, 4), threshold)
+        return Chart(np.array(self._values).reshape(-1, 7), threshold)
 
 
 class Chart:
@@ -35,13 +41,17 @@ class Chart:
 
     def __init__(self, rows: Array, threshold: float | None) -> None:
         self._times_s, self._scores = rows[:, 0], rows[:, 1]
-        self._known, external = rows[:, 2] > 0, rows[:, 3] > 0
+        self._causes = rows[:, 2].astype(int)
+        self._known, external, present, holding = rows[:, 3:].T > 0
         self._step_s = float(np.median(np.diff(self._times_s))) if len(rows) > 1 else 1.0
         self.threshold = threshold
         self.frames = len(rows)
         self.duration_s = max(self._times_s[-1] + self._step_s, 1e-3)
         self.known_share, self.external_share = self._known.mean(), external.mean()
         self.events = self._spans(external, SAME_EVENT_S)
+        self.present_share = present.mean()
+        self.present = self._spans(present, SAME_EVENT_S)
+        self.holding = self._spans(holding, SAME_EVENT_S)
         self.unknown = self._spans(~self._known, self.duration_s / CHART_COLUMNS)
 
         # A few huge scores must not flatten what happens near the threshold.
@@ -72,7 +82,9 @@ class Chart:
         times_s, scores = self._times_s[flags], self._scores[flags]
         starts = np.flatnonzero(np.diff(times_s, prepend=-np.inf) > join_s + 1.5 * self._step_s)
         ends_s = np.maximum.reduceat(times_s, starts) + self._step_s
-        return list(map(Span, times_s[starts], ends_s, np.maximum.reduceat(scores, starts)))
+        votes = np.add.reduceat(np.eye(len(CAUSE_CODES))[self._causes[flags]], starts)
+        causes = [CAUSE_CODES[code] for code in votes.argmax(axis=1)]
+        return list(map(Span, times_s[starts], ends_s, np.maximum.reduceat(scores, starts), causes))
 
 
 def _ticks(low: float, high: float, most: int, steps: tuple[float, ...] = ()) -> Array:

@@ -27,14 +27,16 @@ from support.bags import (
     brief,
     changed,
     frames_of,
+    paper_model,
     save,
     save_messages,
     visit,
 )
 from support.commands import SELFSENSE, selfsense
 
-STAGES = ["agency", "motion_grid", "prediction", "residual", "tracks"]
-PICTURES = ["enhanced/image", "external_mask", "overlay/image", "self_mask"]
+STAGES = ["agency", "clear", "motion_grid", "prediction", "residual", "tracks"]
+PICTURES = ["enhanced/image", "overlay/image"]
+MASKS = ["external_mask", "held_mask", "presence_mask", "self_mask"]
 
 
 def table(folder):
@@ -61,20 +63,27 @@ def analyze(files, tmp_path):
 
 
 def test_analyze_writes_what_the_monitor_finds(files, analyze, tmp_path):
-    assert analyze(files / "visit") == 0
+    assert analyze(files / "visit", "--images", "raw") == 0
     results = list(api.BodyMonitor(body_model()).run(api.Recording(files / "visit")))
     stamps = [frame.stamp_ns for frame in frames_of(visit())]
 
     rows = table(tmp_path / "out")
-    assert ",".join(rows[0]) == "stamp_ns,prediction_error,external_score,external,known,compute_ms"
+    assert ",".join(rows[0]) == (
+        "stamp_ns,prediction_error,external_score,external,known,compute_ms,cause,present,reason"
+    )
+    assert [(row["cause"], int(row["present"])) for row in rows] == [
+        (each.agency.cause, each.agency.present) for each in results
+    ]
+    assert rows[0]["reason"] and all(bool(x["reason"]) == (x["known"] == "0") for x in rows)
     assert [int(row["stamp_ns"]) for row in rows] == stamps
-    assert [list(map(float, row.values()))[1:5] for row in rows] == [
+    assert [list(map(float, list(row.values())[1:5])) for row in rows] == [
         [each.prediction_error, each.external_score, each.external, each.known]
         for each in (result.agency for result in results)
     ]
 
     topics = published(tmp_path / "out")
-    assert sorted(topics) == sorted(STAGES + PICTURES)
+    assert sorted(topics) == sorted(STAGES + MASKS + PICTURES)
+    assert [each.data for each in topics.pop("clear")] == [x.agency.clear for x in results]
     for messages in topics.values():
         headers = [(to_ns(each.header.stamp), each.header.frame_id) for each in messages]
         assert headers == [(stamp, "camera") for stamp in stamps]
@@ -88,6 +97,7 @@ def test_analyze_writes_what_the_monitor_finds(files, analyze, tmp_path):
     page = (tmp_path / "out" / "report.html").read_text()
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="(.{5})', page))
     assert '<rect class="external"' in page and "has no commands" not in page
+    assert '<rect class="present"' in page and " visitor</button>" in page
     (video,) = re.findall(r"video/mp4;base64,([^\"]+)", page)
     with av.open(io.BytesIO(base64.b64decode(video))) as container:
         pictures = [(each.width, each.height, each.time) for each in container.decode(video=0)]
@@ -99,10 +109,56 @@ def test_images_are_compressed_past_the_raw_size(files, analyze, tmp_path, monke
     monkeypatch.setattr(result_bag, "MAX_RAW_BYTES", 1e6)
     assert analyze(files / "brief") == 0
     topics = published(tmp_path / "out")
-    assert sorted(topics) == sorted(STAGES + [f"{name}/compressed" for name in PICTURES])
+    assert sorted(topics) == sorted(STAGES + [f"{name}/compressed" for name in MASKS + PICTURES])
     assert decode_image(topics["overlay/image/compressed"][0]).shape == (240, 320, 3)
     assert analyze(files / "brief", "--images", "none", "--force") == 0
     assert sorted(published(tmp_path / "out")) == STAGES
+
+
+def test_compressed_frames_give_a_result_of_a_few_times_their_size(files, analyze, tmp_path):
+    assert analyze(files / "visit") == 0
+    compressed = [f"{name}/compressed" for name in PICTURES]
+    assert sorted(published(tmp_path / "out")) == sorted(STAGES + MASKS + compressed)
+    written = sum(each.stat().st_size for each in (tmp_path / "out").rglob("*.*"))
+    assert written < 5 * storage_file(files / "visit").stat().st_size
+
+
+def test_visitors_count_only_in_the_zone(files, analyze, tmp_path):
+    api.save_model(paper_model(), model := tmp_path / "paper.model")
+    shares = []
+    for zone in ("0,0,320,0,320,240,0,240", "0,0,30,0,0,30"):
+        assert analyze(files / "visit", "--zone", zone, "--force", model=model) == 0
+        shares.append(np.mean([int(row["present"]) for row in table(tmp_path / "out")]))
+    assert shares[0] > 0.1 and shares[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("zone", "pattern"),
+    [
+        ("0,0,100,100", "3 to 256 corners"),
+        ("0,0,100,0,100,100,7", "not 7 numbers"),
+        ("0,0,100,0,nan,100", "finite"),
+        ("0,0,1e12,0,0,100", "within"),
+        ("0.1,0.1,0.9,0.1,0.5,0.9", "next to nothing.*pixels"),
+        ("400,0,500,0,500,100", "next to nothing of the 320x240"),
+        ("0,0,100,100,200,200", "next to nothing"),
+    ],
+)
+def test_a_zone_that_could_hold_nobody_is_refused(files, analyze, refusal, zone, pattern):
+    refusal(analyze(files / "brief", "--zone", zone), pattern)
+
+
+def test_a_mismatch_is_explained(files, analyze, tmp_path, monkeypatch):
+    find = api.BodyMonitor.run
+
+    def find_a_mismatch(monitor, samples):
+        for result in find(monitor, samples):
+            yield replace(result, agency=replace(result.agency, external=True, cause="mismatch"))
+
+    monkeypatch.setattr(api.BodyMonitor, "run", find_a_mismatch)
+    assert analyze(files / "brief") == 0
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert re.search("stuck.*late", page) and " mismatch</button>" in page
 
 
 def test_surprises_reach_the_bag_and_the_report(files, analyze, tmp_path, monkeypatch, capsys):

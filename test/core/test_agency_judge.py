@@ -5,6 +5,7 @@ import pytest
 
 from selfsense_ros.core.body.agency import AgencyJudge
 from selfsense_ros.core.body.calibration import fit_calibration, scores_of, separation
+from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.overlay import DOT_COLOUR, draw_overlay
 from selfsense_ros.core.body.results import GRID_SHAPE, Calibration, Residual
 from selfsense_ros.core.streams.clock import to_ns
@@ -71,8 +72,16 @@ def test_overlay_draws_on_a_copy_and_only_where_something_is(size):
     image, nothing = np.full((*size, 3), 100, np.uint8), np.zeros(size, np.uint8)
     cells, body = np.zeros(GRID_SHAPE, "f4"), nothing.copy()
     cells[10, 10], body[:2] = 1, 255
-    overlay = draw_overlay(image, replace(QUIET, cells=cells), body, nothing)
+    overlay = draw_overlay(image, cells, (body, *[nothing] * 3), Objects(0), "")
     assert tuple(overlay[int(size[0] * 0.525), int(size[1] * 0.525)]) == DOT_COLOUR
     assert overlay[0, 0, 0] > 100 > overlay[0, 0, 2]
     assert (overlay[-1] == 100).all()
     assert (image == 100).all()
+
+
+def test_overlay_gives_each_mask_its_own_colour_and_names_the_cause():
+    image, masks = np.full((240, 320, 3), 100, np.uint8), np.zeros((4, 240, 320), np.uint8)
+    masks[range(4), 200, range(4)] = 255
+    overlay = draw_overlay(image, QUIET.cells, list(masks), Objects(0), "mismatch")
+    assert len(set(map(tuple, overlay[200, :5]))) == 5
+    assert (overlay[:20, :60] > 200).all(axis=2).any()

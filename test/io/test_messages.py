@@ -63,10 +63,15 @@ def wire(request):
             body_messages.to_prediction,
         ),
         (
-            results.Residual(STAMP_NS, True, "", CELLS, 0.1, -2, results.Calibration(0, 1, 2, 3)),
+            results.Residual(
+                STAMP_NS, True, "", CELLS, 0.1, -2, results.Calibration(0, 1, 2, 3), "shaken", True
+            ),
             body_messages.to_residual,
         ),
-        (results.Agency(STAMP_NS, np.True_, "", np.True_, 1.5, 0.9, 0.1), body_messages.to_agency),
+        (
+            results.Agency(STAMP_NS, np.True_, "", np.True_, 1.5, 0.9, 0.1, "visitor", np.True_),
+            body_messages.to_agency,
+        ),
     ],
 )
 def test_results_survive_exactly(wire, result, read):

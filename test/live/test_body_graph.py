@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sensor_msgs.msg import Image
+from std_msgs.msg import Bool
 
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.working_size import shrink
@@ -24,6 +25,8 @@ MODELS = {"paper": paper_model, "learned": body_model}
 PICTURES = {
     "self_mask": "self_mask",
     "external_mask": "external_mask",
+    "held_mask": "held_mask",
+    "presence_mask": "presence_mask",
     "enhanced/image": "enhanced",
 }
 
@@ -114,6 +117,34 @@ def test_any_node_can_be_killed_and_restarted(running, spec):
     live.start(spec)  # Without the `model` parameter, so the others must supply it.
     feed.until(lambda: spec.name in live.status, "the restart")
     judges_again(feed, verdicts)
+
+
+def test_clear_is_true_only_while_frames_are_judged(running):
+    live, feed, verdicts = running
+    clear = live.collect(Bool, "clear")
+
+    def becomes(value):
+        clear.clear()
+        feed.until(lambda: clear and clear[-1].data is value, f"clear to be {value}")
+
+    becomes(True)
+    assert live.call("attenuation/accept_scene").success
+    feed.cut.add(Frame)
+    cannot_judge(feed, verdicts, "no frames arrive")
+    late = live.collect(Bool, "clear")
+    feed.until(lambda: len(late) >= 2, "a late subscriber to hear")
+    assert not any(each.data for each in late)
+    feed.cut.clear()
+    becomes(True)
+    spec = live.specs["agency"]
+    assert live.stop("agency") == 0
+    live.wait(
+        lambda: not live.node.count_publishers(f"/{live.namespace}/clear") and not clear[-1].data
+    )
+    clear.clear()
+    live.start(spec)
+    live.wait(lambda: clear, "the restart")
+    assert not clear[0].data
 
 
 def test_images_without_stamps_are_judged_by_arrival(running):

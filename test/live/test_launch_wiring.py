@@ -184,4 +184,6 @@ def test_every_viewer_shows_the_same_pictures_and_a_real_field(kind):
         text = json.dumps(json.loads(views[suffix].read_text()))
         assert all(topic in text for topic in pictures)
         fields = re.findall(rf"/selfsense/{verdict}[./](\w+)", text)
-        assert fields and all(re.search(rf"float\d+ {field}\b", definition) for field in fields)
+        assert fields and all(
+            re.search(rf"(float64|bool) {field}\b", definition) for field in fields
+        )

@@ -4,8 +4,21 @@ import math
 from collections import deque
 
 from selfsense_ros.core.body.calibration import smooth
-from selfsense_ros.core.body.results import Agency, Residual
+from selfsense_ros.core.body.results import Agency, Cause, Residual
 from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS
+
+CAUSES: dict[Cause, str] = {
+    "visitor": "something else moves",
+    "uncommanded": "I move, but was not told to",
+    "mismatch": "my body does not fit my joints",
+    "shaken": "the camera is shaken",
+}
+
+
+def in_words(agency: Agency) -> str:
+    if not agency.known:
+        return "can't judge"
+    return CAUSES.get(agency.cause, "something is present" if agency.present else "only me")
 
 
 class AgencyJudge:

@@ -85,7 +85,7 @@ def open_attenuator(
     if model.method == "paper":
         from selfsense_ros.core.body.paper.attenuator import PaperAttenuator
 
-        return PaperAttenuator(model)
+        return PaperAttenuator(model, settings)
     from selfsense_ros.core.body.learned.inference.attenuator import LearnedAttenuator
 
     return LearnedAttenuator(model, settings)

@@ -13,6 +13,7 @@ from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Agency, MotionGrid, Prediction, Residual
 from selfsense_ros.core.body.settings import AttenuationSettings
+from selfsense_ros.core.body.zone import zone_mask
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.model import Model
@@ -41,7 +42,7 @@ class FrameResult:
 
 class BodyMonitor:
     def __init__(self, model: Model, settings: AttenuationSettings = AttenuationSettings()) -> None:
-        self._model = model
+        self._model, self._zone = model, settings.zone
         self._detector = MotionDetector()
         self._forward_model = ForwardModel(model)
         self.attenuator = open_attenuator(model, settings)
@@ -79,6 +80,7 @@ class BodyMonitor:
         height, width = frame.image.shape[:2]
         check_image_limit(width, height)
         check_image_size(self._model, (width, height))
+        zone_mask(self._zone, (width, height))
         grid = self._detector.step(frame)
         self._forward_model.add(grid)
         self._waiting.append((frame, grid, perf_counter() - started))

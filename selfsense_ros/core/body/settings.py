@@ -1,7 +1,12 @@
 """Settings of the body stages and of learning."""
 
+from pydantic import field_validator
+
 from selfsense_ros.core.model import Method
 from selfsense_ros.core.settings import Settings, setting
+
+MAX_CORNERS = 256
+MAX_COORDINATE = 30_000
 
 
 class PairingSettings(Settings):
@@ -21,6 +26,15 @@ class AttenuationSettings(Settings):
         "empty, the whole picture.",
         unit="px",
     )
+
+    @field_validator("zone")
+    @classmethod
+    def _is_polygon(cls, zone: tuple[float, ...]) -> tuple[float, ...]:
+        if zone and (len(zone) % 2 or not 3 <= len(zone) // 2 <= MAX_CORNERS):
+            raise ValueError(f"give x and y of 3 to {MAX_CORNERS} corners, not {len(zone)} numbers")
+        if any(abs(value) > MAX_COORDINATE for value in zone):
+            raise ValueError(f"corners must lie within {MAX_COORDINATE:,} pixels")
+        return zone
 
 
 class BodyLearningSettings(Settings):
