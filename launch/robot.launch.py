@@ -12,6 +12,7 @@ from selfsense_ros.launching.workstation import WATCH_S, workstation
 def launch_setup(context):
     args = Arguments(context)
     topics = {"image": args.topic("image"), "joint_states": args.topic("joint_states")}
+    topics |= {name: args.topic(name) for name in ("depth", "points") if args[name]}
     clock = "/clock" if args.flag("use_sim_time") else ""
     if not args["command"]:
         return workstation(args, "body", topics, clock, learn_after_s=WATCH_S)
@@ -45,6 +46,14 @@ def generate_launch_description():
                 "command",
                 default_value="",
                 description="The controller's JointTrajectory topic. If empty, only watch.",
+            ),
+            DeclareLaunchArgument(
+                "depth",
+                default_value="",
+                description="A depth image, aligned with the camera, to cut the robot out of.",
+            ),
+            DeclareLaunchArgument(
+                "points", default_value="", description="The same for an organised cloud."
             ),
             DeclareLaunchArgument(
                 "use_sim_time",

@@ -11,6 +11,7 @@ from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
+from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
@@ -19,6 +20,7 @@ from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSet
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
+from selfsense_ros.export.job import ExportSummary, export
 from selfsense_ros.io.hints import read_hints
 from selfsense_ros.io.model_file import load_model, save_model
 from selfsense_ros.io.recording import Recording
@@ -30,6 +32,8 @@ __all__ = [
     "BodyLearningSettings",
     "BodyMonitor",
     "Command",
+    "DepthSettings",
+    "ExportSummary",
     "FaceLearningSettings",
     "Frame",
     "FrameResult",
@@ -44,6 +48,7 @@ __all__ = [
     "SelfsenseError",
     "Summary",
     "analyze",
+    "export",
     "learn",
     "load_model",
     "save_model",

@@ -4,6 +4,7 @@ import math
 from enum import IntEnum
 
 import cv2
+import mujoco
 import numpy as np
 
 from cells.arms import arm_mjcf
@@ -13,7 +14,7 @@ from cells.station import CUBES
 from cells.viewpoint import HEIGHT, WIDTH
 from cells.visitors import Visitor
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.sim.rendering import NO_GROUP, Renderer
+from selfsense_ros.sim.rendering import CAMERA, NO_GROUP, Renderer
 from selfsense_ros.sim.visitors import OFFSTAGE
 
 SHADOW_PX = 1024
@@ -28,6 +29,15 @@ class Label(IntEnum):
     LOAD = 2
     """A cube, while it is carried or pushed."""
     VISITOR = 3
+
+
+class _DepthRenderer(Renderer):
+    def depth(self) -> Array:
+        """float32 metres along the optical axis, of what was drawn last."""
+        buffer = np.empty(self._pixels.shape[:2], np.float32)
+        mujoco.mjr_readPixels(None, buffer, self._viewport, self._context)
+        near, far = self.model.vis.map.znear, self.model.vis.map.zfar
+        return near * self.model.stat.extent / (1 - buffer[::-1] * (1 - near / far))
 
 
 class CellStage:
@@ -59,7 +69,9 @@ class CellStage:
             <body name="visitor" mocap="true">{visitor.geoms if visitor else ""}</body>
           </worldbody>
         </mujoco>"""
-        self._renderer = Renderer(mjcf, (WIDTH, HEIGHT), layout.room.textures, True, SHADOW_PX)
+        textures = layout.room.textures
+        self._renderer = _DepthRenderer(mjcf, (WIDTH, HEIGHT), textures, True, SHADOW_PX)
+        self.depth = self._renderer.depth
         self._model, self._data = self._renderer.model, self._renderer.data
         self._label("robot", Label.ROBOT)
         # Surfaces that reach beyond the shadow map would speckle themselves.
@@ -87,12 +99,24 @@ class CellStage:
             self._facts = {"visiting": float(came), "visitor_moving": float(moving)}
             self._visitor_place = place
         self._renderer.update()
-        return cv2.multiply(self._renderer.picture(), self._vignette, scale=1 / 255)
+        return self._picture()
 
     def truth(self) -> tuple[dict[str, Array], dict[str, float]]:
         labels = self._renderer.groups()
         labels[labels == NO_GROUP] = Label.SCENE
         return {"labels": labels}, dict(self._facts)
+
+    def hidden_truth(self) -> dict[str, Array]:
+        """Of the latest picture: its depth, what it would be without the robot, and the matrix
+        that takes a pixel to its ray in the room."""
+        depth = self.depth()
+        focal = HEIGHT / 2 / math.tan(math.radians(self._model.camera(CAMERA).fovy[0] / 2))
+        rays = np.array(((1, 0, (1 - WIDTH) / 2), (0, -1, (HEIGHT - 1) / 2), (0, 0, -focal)))
+        axes = self._data.camera(CAMERA).xmat.reshape(3, 3)
+        return {"depth": depth, "robot_free": self._picture(Label.ROBOT), "rays": axes @ rays}
+
+    def _picture(self, *without: Label) -> Image:
+        return cv2.multiply(self._renderer.picture(without), self._vignette, scale=1 / 255)
 
     def _put(self, body: str, place: Array) -> None:
         mocap = self._model.body(body).mocapid

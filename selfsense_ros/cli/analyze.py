@@ -34,6 +34,8 @@ from selfsense_ros.report.result_bag import Images
     "compressed.",
 )
 @settings_options(api.AttenuationSettings)
+@click.option("--depth", metavar="TOPIC", help="Cut the robot out of this depth image or cloud.")
+@settings_options(api.DepthSettings)
 @image_option
 @joints_option
 @episodes_option
@@ -43,6 +45,7 @@ def command(
     model: Path,
     output: Path,
     images: Images,
+    depth: str | None,
     image: str | None,
     joints: tuple[str, ...],
     episodes: set[int] | None,
@@ -53,6 +56,7 @@ def command(
 
     Writes frames.csv, bag/ and report.html.
     """
+    for_depth = {name: options.pop(name) for name in api.DepthSettings.model_fields}
     settings = chosen_settings(api.AttenuationSettings, options)
     body = api.load_model(model, "body")
     recording = api.Recording(bag, image, joints, episodes)
@@ -63,6 +67,8 @@ def command(
             output,
             images=images,
             settings=settings,
+            depth=depth,
+            depth_settings=chosen_settings(api.DepthSettings, for_depth),
             force=force,
             progress=progress,
         )

@@ -16,6 +16,7 @@ COMMANDS = {
     "learn": "Learn a model from recordings.",
     "review": "Show a model's mask in a browser, and save corrections.",
     "analyze": "Tell the robot's own motion from others' in a recording.",
+    "export": "Write masks and robot-free frames for a recording or a data set.",
     "recognize": "Run the mirror test on a recording.",
     "reproduce": "Rerun a published experiment beside the paper's figures.",
     "info": "Describe a bag or a model.",

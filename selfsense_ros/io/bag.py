@@ -61,6 +61,9 @@ class Bag:
             if file.damaged
         ]
 
+    def files(self) -> list[Path]:
+        return [file.path for file in self._files]
+
     def records(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, int, bytes]]:
         """Each message's topic, time of arrival and bytes, in order of arrival."""
         wanted = {(topic.name, topic.type_name): topic for topic in topics}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
@@ -46,6 +47,9 @@ class BagReader:
             raise SelfsenseError(
                 f"{self.camera.name} in {self._bag.path} has no usable frame. {cause}"
             )
+
+    def files(self) -> list[Path]:
+        return self._bag.files()
 
     def joint_names(self) -> list[str]:
         """Those named in the first few thousand joint states."""

@@ -9,7 +9,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from rosbags.image.image import ENCODINGMAP, convert_color
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 
@@ -26,6 +26,11 @@ def decode_image(message: Any) -> Image:
     if hasattr(message, "format"):
         return decode_compressed(data, message.format)
     return _decode_raw(data, message)
+
+
+def decode_mask(message: Any) -> Mask:
+    """One of the graph's own mono8 images."""
+    return np.frombuffer(message.data, np.uint8).reshape(message.height, message.width)
 
 
 def _decode_raw(data: Array, message: Any) -> Image:
@@ -69,7 +74,7 @@ def decode_compressed(data: Array, format_: str) -> Image:
     source = format_.partition(";")[0].strip()
     if "compressedDepth" in format_ or source in DEPTH:
         raise SelfsenseError(f"The image format {format_!r} holds depth; use a colour camera.")
-    _check_complete_and_small(data.tobytes(), format_)
+    check_complete_and_small(data.tobytes(), format_)
 
     mosaic = source.startswith("bayer") and source in ENCODINGMAP and "bgr" not in format_[10:]
     mode = cv2.IMREAD_GRAYSCALE if mosaic else cv2.IMREAD_COLOR
@@ -81,7 +86,7 @@ def decode_compressed(data: Array, format_: str) -> Image:
     return convert_color(image, "rgb8" if "compressed rgb" in format_ else "bgr8", "bgr8")
 
 
-def _check_complete_and_small(data: bytes, format_: str) -> None:
+def check_complete_and_small(data: bytes, format_: str) -> None:
     reader = PngImageFile if data.startswith(b"\x89PNG") else JpegImageFile
     try:
         size = reader(io.BytesIO(data)).size

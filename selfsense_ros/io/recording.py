@@ -63,6 +63,19 @@ class Recording:
                 progress(step, min(frames / max(self.camera.count, 1), 1))
             yield sample
 
+    def episodes(self) -> Iterator[tuple[int, "Recording"]]:
+        """Each one's number, and a recording of it alone."""
+        if isinstance(self.bag, DataSet) and isinstance(self._reader, DataSetReader):
+            names = self.camera.name, [topic.name for topic in self.joints]
+            for episode in self._reader.episodes:
+                yield episode.number, Recording(self.bag.only(episode), *names)
+        else:
+            yield 0, self
+
+    def files(self) -> list[Path]:
+        """Those that hold its frames and joints."""
+        return self._reader.files()
+
     def joint_names(self) -> list[str]:
         return self._reader.joint_names()
 

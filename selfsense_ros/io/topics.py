@@ -7,6 +7,7 @@ from itertools import islice
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.bag import Bag, Topic
 from selfsense_ros.io.camera_decoder import CameraDecoder
+from selfsense_ros.io.depth_messages import POINT_CLOUD
 from selfsense_ros.io.messages import (
     COMPRESSED_IMAGE,
     COMPRESSED_VIDEO,
@@ -23,7 +24,7 @@ NOT_AN_INPUT = re.compile(
 MESSAGES_TO_TRY = 5
 # Of one camera's streams the least compressed is used, unless it lost many frames.
 CAMERA_WEIGHTS = {IMAGE: 1.05, COMPRESSED_IMAGE: 1, FFMPEG_PACKET: 0.95, COMPRESSED_VIDEO: 0.95}
-TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove)$")
+TRANSPORT = re.compile(r"/(compressed|compressedDepth|ffmpeg|foxglove)$")
 
 
 def find_camera(bag: Bag, name: str | None = None) -> Topic:
@@ -50,6 +51,10 @@ def find_joints(bag: Bag, names: Sequence[str] = ()) -> list[Topic]:
             "choose with --joints, once for each that you want."
         )
     return topics
+
+
+def find_depth(bag: Bag, name: str) -> Topic:
+    return _named(bag, (IMAGE, COMPRESSED_IMAGE, POINT_CLOUD), "depth", name)
 
 
 def find_commands(bag: Bag) -> list[Topic]:

@@ -34,7 +34,8 @@ def workstation(
 ) -> list[Any]:
     """`kind` is `body` or `face`, and `clock` the topic of simulated time, if any.
 
-    `topics` holds the robot's own names for `image`, `joint_states` and `joint_trajectory`.
+    `topics` holds the robot's own names for `image`, `joint_states` and `joint_trajectory`,
+    and for `depth` or `points` if they are to be filtered.
     """
     if args.host == "robot":
         return []
@@ -45,7 +46,8 @@ def workstation(
     common = {"use_sim_time": bool(clock), "image_transport": "compressed" if compressed else "raw"}
 
     actions = []
-    for spec in (*STAGES[kind], *[graph.CAPTION] * args.flag("rviz")):
+    filters = [graph.DEPTH_FILTER] * ("depth" in topics or "points" in topics)
+    for spec in (*STAGES[kind], *filters, *[graph.CAPTION] * args.flag("rviz")):
         parameters: list[Any] = [common, *args.params_files]
         if spec == LEARNERS[kind]:
             waiting = {"learn_after_s": learn_after_s if kind == "body" else 0.0}

@@ -36,6 +36,7 @@ MOTION_GRID = NodeSpec("nodes.motion_grid")
 FORWARD_MODEL = NodeSpec("nodes.forward_model")
 ATTENUATION = NodeSpec("nodes.attenuation")
 AGENCY = NodeSpec("nodes.agency")
+DEPTH_FILTER = NodeSpec("nodes.depth_filter")
 SELF_RECOGNITION = NodeSpec("nodes.self_recognition")
 BABBLER = NodeSpec("nodes.babbler")
 SIMULATOR = NodeSpec("nodes.simulator")
@@ -43,7 +44,7 @@ CAPTION = NodeSpec("nodes.caption")
 COMMAND_LOG = NodeSpec("nodes.command_log")
 NODE_NAMES = (
     *(node.name for node in (MOTION_GRID, FORWARD_MODEL, ATTENUATION, AGENCY, SELF_RECOGNITION)),
-    *(node.name for node in (BABBLER, SIMULATOR, CAPTION, COMMAND_LOG)),
+    *(node.name for node in (BABBLER, SIMULATOR, CAPTION, COMMAND_LOG, DEPTH_FILTER)),
     *("naoqi", "maestro", "position_controller"),
 )
 

@@ -16,6 +16,7 @@ from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
 from selfsense_ros.core.body.settings import AttenuationSettings
+from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.clock import SECOND_NS
@@ -25,6 +26,7 @@ from selfsense_ros.io.model_file import model_id
 from selfsense_ros.io.outputs import check_output, output_folder
 from selfsense_ros.io.recording import Recording
 from selfsense_ros.report.facts import model_facts, recording_facts, split_health
+from selfsense_ros.report.filtered_depth import FilteredDepth
 from selfsense_ros.report.page import Report
 from selfsense_ros.report.result_bag import Images, ResultBag, choose_storage
 
@@ -64,6 +66,8 @@ def analyze(
     *,
     images: Images = "auto",
     settings: AttenuationSettings = AttenuationSettings(),
+    depth: str | None = None,
+    depth_settings: DepthSettings = DepthSettings(),
     force: bool = False,
     progress: Progress = silent,
 ) -> Summary:
@@ -72,6 +76,7 @@ def analyze(
     folder = Path(folder)
     for name in OUTPUTS:
         check_output(folder / name, force, inputs=[recording.bag.path])
+    filtered = FilteredDepth(recording, depth, depth_settings) if depth else None
     monitor = BodyMonitor(model, settings)
     results = monitor.run(recording.read(lambda _, done: progress("Analyzing", done)))
     first = next(results)
@@ -83,11 +88,14 @@ def analyze(
             (staging / "frames.csv").open("w", newline="") as table,
             BagWriter(staging / "bag", packed=storage.pictures != "raw") as writer,
         ):
-            outputs = _Outputs(recording, table, ResultBag(writer, storage, model_id(model)))
+            result_bag = ResultBag(writer, storage, model_id(model), filtered)
+            outputs = _Outputs(recording, table, result_bag)
             _write_behind(chain([first], results), outputs.add)
+            withheld = filtered.finish(writer) if filtered else []
 
         health, warnings = split_health(monitor.health())
         warnings = recording.warnings() + warnings + outputs.unjudged() + outputs.mismatched()
+        warnings += withheld
         sections = {
             "Recording": recording_facts(recording) | {"Image size": f"{width}x{height}"},
             "Model": model_facts(model),

@@ -14,6 +14,7 @@ from selfsense_ros.io.messages import IMAGE, compressed_image_message, header_me
 from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.io.outputs import free_bytes
 from selfsense_ros.io.recording import Recording
+from selfsense_ros.report.filtered_depth import FilteredDepth
 from selfsense_ros.report.video import MAX_BYTES as MAX_VIDEO_BYTES
 
 Images: TypeAlias = Literal["auto", "raw", "compressed", "none"]
@@ -53,8 +54,10 @@ def choose_storage(
 
 
 class ResultBag:
-    def __init__(self, writer: BagWriter, storage: Storage, model_id: str) -> None:
-        self._writer, self._storage, self._model_id = writer, storage, model_id
+    def __init__(
+        self, writer: BagWriter, storage: Storage, model_id: str, depth: FilteredDepth | None
+    ) -> None:
+        self._writer, self._storage, self._model_id, self._depth = writer, storage, model_id, depth
 
     def add(self, result: FrameResult, overlay: Image, frame_id: str, time_ns: int) -> None:
         stages: dict[str, Result] = {
@@ -74,6 +77,8 @@ class ResultBag:
             self._writer.write("/selfsense/surprise", message, time_ns)
         clear = bag_message("std_msgs/msg/Bool", data=bool(result.agency.clear))
         self._writer.write("/selfsense/clear", clear, time_ns)
+        if self._depth:
+            self._depth.add(result, frame_id, self._writer, time_ns)
         images = {name: getattr(result, name) for name in MASKS}
         images |= {"enhanced/image": result.enhanced, "overlay/image": overlay}
         for name, image in images.items():

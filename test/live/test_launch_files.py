@@ -217,8 +217,10 @@ def test_any_robot_with_a_trajectory_controller(live, tmp_path):
 
 def test_any_robot_is_only_watched_without_a_command_topic(live):
     live.hardware("trajectories", "arm3")
-    live.launch("robot", image=hardware.CAMERA)
+    live.launch("robot", image=hardware.CAMERA, depth="cam/aligned", points="cam/cloud")
     assert_judges(live, hardware.CAMERA)
+    live.wait(lambda: "/cam/aligned is silent" in live.complaint("depth_filter"), "its complaint")
+    assert "/cam/cloud is silent" in live.complaint("depth_filter")
     assert "babbler" not in live.status
     assert live.node.count_publishers(hardware.TRAJECTORIES) == 0
 

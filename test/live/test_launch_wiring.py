@@ -144,6 +144,13 @@ def test_a_compressed_topic_chooses_the_transport_also_for_rviz():
     assert shown[:2] == ["/cam/image/compressed", "/left/overlay/image"]
 
 
+@pytest.mark.parametrize("name", ["depth", "points"])
+def test_depth_or_points_start_the_depth_filter(name):
+    assert "depth_filter" not in actions("robot", image="camera")
+    node = actions("robot", image="camera", **{name: "cam/aligned"})["depth_filter"]
+    assert dict(node.remappings)[name] == "/cam/aligned"
+
+
 def test_webots_holds_the_torso_and_brings_the_controller_back_after_a_reset():
     started = actions("nao", robot="webots")
     assert started["webots_controller"].respawn

@@ -1,5 +1,6 @@
 """A data set's folder: its features, and the episodes that are in it."""
 
+import copy
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -67,6 +68,13 @@ class DataSet:
 
     def warnings(self) -> list[str]:
         return list(self._warnings)
+
+    def only(self, episode: Episode) -> "DataSet":
+        """A small copy, which stamps the episode's frames as the whole does."""
+        part = copy.copy(self)
+        part.episodes, part._chosen, part._warnings = [episode], {episode.number}, []
+        part.duration_s = episode.length / self.info.fps
+        return part
 
     def has(self, file: str) -> bool:
         # Path.is_file raises on a name that is too long.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,11 @@ class DataSetReader:
         self.frame_id = camera = features.find_camera(data_set, image)
         states = features.find_states(data_set, joints)
         self._names = features.joint_names({key: known[key] for key in states})
-        self._episodes, self._warnings = data_set.episodes, list[str]()
+        self.episodes, self._warnings = data_set.episodes, list[str]()
         if known[camera].dtype == "video":
             files = [episode.clips[camera].path for episode in data_set.episodes]
-            self._episodes, self._warnings = data_set.downloaded("video", files)
-        frames = sum(episode.length for episode in self._episodes)
+            self.episodes, self._warnings = data_set.downloaded("video", files)
+        frames = sum(episode.length for episode in self.episodes)
         self.camera = Topic(camera, known[camera].dtype, frames)
         self.joints = [Topic(key, known[key].dtype, frames) for key in states]
         self.commands: list[Topic] = []
@@ -58,7 +59,7 @@ class DataSetReader:
     def read(self) -> Iterator[Sample]:
         self._overlong.clear()
         received_ns = 0
-        for episode in self._episodes:
+        for episode in self.episodes:
             received_ns += GAP_NS + to_ns(self._held_rows / self._fps)
             try:
                 for sample in self._samples(episode, received_ns):
@@ -69,6 +70,11 @@ class DataSetReader:
                     f"Cannot read episode {episode.number} of {self._data_set.path}. {error} "
                     "--episodes can leave it out."
                 ) from error
+
+    def files(self) -> list[Path]:
+        clips = filter(None, (episode.clips.get(self.camera.name) for episode in self.episodes))
+        names = [*(episode.table for episode in self.episodes), *(clip.path for clip in clips)]
+        return [self._data_set.path / name for name in dict.fromkeys(names)]
 
     def joint_names(self) -> list[str]:
         return [name for names in self._names.values() for name in names]

@@ -1,0 +1,1 @@
+"""Cutting the robot out of depth images."""

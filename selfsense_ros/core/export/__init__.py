@@ -1,0 +1,1 @@
+"""Robot-free frames, filled in from a whole episode."""
