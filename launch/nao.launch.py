@@ -91,7 +91,8 @@ def launch_setup(context):
         robot = webots_nao(args, babbling)
     else:
         robot = built_in_robot(args, {"scene": "nao", "visitors": 0.4}, babbling, "nao.yaml")
-    return [*transport(args.host), *robot, *workstation(args, "body", topics, clock)]
+    stages = workstation(args, "body", topics, clock, topic_only=args["robot"] != "naoqi")
+    return [*transport(args.host), *robot, *stages]
 
 
 def generate_launch_description():

@@ -14,6 +14,11 @@ def launch_setup(context):
     topics = {"image": args.topic("image"), "joint_states": args.topic("joint_states")}
     topics |= {name: args.topic(name) for name in ("depth", "points") if args[name]}
     clock = "/clock" if args.flag("use_sim_time") else ""
+    if args["controller_state"]:
+        topics["controller_state"] = args.topic("controller_state")
+    elif args["command"].endswith("/joint_trajectory"):
+        controller = args.topic("command").removesuffix("/joint_trajectory")
+        topics["controller_state"] = f"{controller}/controller_state"
     if not args["command"]:
         return workstation(args, "body", topics, clock, learn_after_s=WATCH_S)
 
@@ -46,6 +51,12 @@ def generate_launch_description():
                 "command",
                 default_value="",
                 description="The controller's JointTrajectory topic. If empty, only watch.",
+            ),
+            DeclareLaunchArgument(
+                "controller_state",
+                default_value="",
+                description="The controller's state topic, by which a pushed arm is noticed. "
+                "If empty, the one beside `command`.",
             ),
             DeclareLaunchArgument(
                 "depth",

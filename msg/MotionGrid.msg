@@ -9,3 +9,5 @@ float32[] cells                   # Row by row: the share of each cell's pixels 
 float64 interval_s                # Since the frame compared with; 0 at the start and after a gap.
 bool repeated                     # The camera sent the previous picture again.
 bool stamped                      # False when the image's stamp was zero.
+bool unchanged                    # Not even noise tells the picture from the one before.
+string blind                      # Why the picture shows nothing; empty if it shows something.

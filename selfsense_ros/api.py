@@ -10,7 +10,11 @@ from selfsense_ros.core.body.hints import Hint
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
-from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
+from selfsense_ros.core.body.settings import (
+    AttenuationSettings,
+    BodyLearningSettings,
+    CommandSettings,
+)
 from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.face.methods import learn_face
@@ -19,7 +23,7 @@ from selfsense_ros.core.face.results import Recognition
 from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
-from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
+from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample, Setpoint
 from selfsense_ros.export.job import ExportSummary, export
 from selfsense_ros.io.hints import read_hints
 from selfsense_ros.io.model_file import load_model, save_model
@@ -32,6 +36,7 @@ __all__ = [
     "BodyLearningSettings",
     "BodyMonitor",
     "Command",
+    "CommandSettings",
     "DepthSettings",
     "ExportSummary",
     "FaceLearningSettings",
@@ -46,6 +51,7 @@ __all__ = [
     "Recognition",
     "Recording",
     "SelfsenseError",
+    "Setpoint",
     "Summary",
     "analyze",
     "export",

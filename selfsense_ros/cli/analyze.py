@@ -33,7 +33,7 @@ from selfsense_ros.report.result_bag import Images
     help="How bag/ stores images; auto is raw up to 2 GB, but JPEG for pictures that came "
     "compressed.",
 )
-@settings_options(api.AttenuationSettings)
+@settings_options(api.AttenuationSettings, api.CommandSettings)
 @click.option("--depth", metavar="TOPIC", help="Cut the robot out of this depth image or cloud.")
 @settings_options(api.DepthSettings)
 @image_option
@@ -50,6 +50,7 @@ def command(
     joints: tuple[str, ...],
     episodes: set[int] | None,
     force: bool,
+    topic_only: bool | None,
     **options: Any,
 ) -> None:
     """Tell the robot's own motion from others' in BAG, a bag or a LeRobot data set.
@@ -58,6 +59,7 @@ def command(
     """
     for_depth = {name: options.pop(name) for name in api.DepthSettings.model_fields}
     settings = chosen_settings(api.AttenuationSettings, options)
+    commands = api.CommandSettings(topic_only=bool(topic_only))
     body = api.load_model(model, "body")
     recording = api.Recording(bag, image, joints, episodes)
     with progress_bars() as progress:
@@ -69,6 +71,7 @@ def command(
             settings=settings,
             depth=depth,
             depth_settings=chosen_settings(api.DepthSettings, for_depth),
+            commands=commands,
             force=force,
             progress=progress,
         )

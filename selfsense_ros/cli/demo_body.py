@@ -60,7 +60,7 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
     nodes = (
         graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
         graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **graph.SIMULATED),
-        *graph.body_nodes(learn_after_s=BABBLING_S, save_to=str(model_path)),
+        *graph.body_nodes(learn_after_s=BABBLING_S, save_to=str(model_path), topic_only=True),
     )
     return graph.with_parameters(nodes, use_sim_time=True)
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.messages import COMPRESSED_IMAGE, IMAGE
+from selfsense_ros.io.messages import COMPRESSED_IMAGE, IMAGE, JOINT_TRAJECTORY
 from selfsense_ros.io.model_file import load_model
 from selfsense_ros.io.recording import Recording
 
@@ -23,5 +23,7 @@ def main() -> None:
     compressed = recording.camera.type_name == COMPRESSED_IMAGE
     topics = {recording.camera.name: "image" + "/compressed" * compressed}
     topics |= {topic.name: "joint_states" for topic in recording.joints}
-    topics |= {topic.name: "joint_trajectory" for topic in recording.commands}
+    for topic in recording.commands:
+        is_trajectory = topic.type_name == JOINT_TRAJECTORY
+        topics[topic.name] = "joint_trajectory" if is_trajectory else "controller_state"
     print(json.dumps({"kind": kind, "duration_s": recording.bag.duration_s, "topics": topics}))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from selfsense_ros.core.arrays import Array
 
 Kind: TypeAlias = Literal["body", "face"]
@@ -26,3 +28,7 @@ class Model:
     dropped_joints: tuple[str, ...] = ()
     """Those that moved while it learned, and did not show in the picture."""
     arrays: dict[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # As in its file: BLAS rounds by the layout, and saving must not change a result.
+        self.arrays.update({name: np.asarray(x, order="C") for name, x in self.arrays.items()})

@@ -22,6 +22,8 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.io.bag_types import typestore
 from selfsense_ros.io.config import read_yaml
+from selfsense_ros.io.controller_state import read_controller_state
+from selfsense_ros.io.messages import CONTROLLER_STATE
 from selfsense_ros.io.storage.bag_file import BagFile
 from selfsense_ros.io.storage.salvage import decompress
 
@@ -76,6 +78,8 @@ class Bag:
         try:
             if data[:4] == ZSTD_MAGIC:
                 data = decompress(data, "zstd")
+            if topic.type_name == CONTROLLER_STATE:
+                return read_controller_state(data, self._files[0].is_ros1)
             return self._deserialize(data, topic.type_name)
         except (SerdeError, zstd.ZstdError) as error:
             raise SelfsenseError(

@@ -18,6 +18,7 @@ from selfsense_ros.io.topics import find_camera, find_commands, find_joints
 CONVERTERS: dict[str, Callable[[Any, int], Sample]] = {
     messages.JOINT_STATE: messages.to_joint_sample,
     messages.JOINT_TRAJECTORY: messages.to_command,
+    messages.CONTROLLER_STATE: messages.to_setpoint,
 }
 HOPELESS_FRAMES, HOPELESS_PACKETS = 100, 2000
 JOINT_STATES_TO_LIST = 3000

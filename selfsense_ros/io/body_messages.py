@@ -35,6 +35,8 @@ def result_message(make: Make, result: Result, frame_id: str = "", model_id: str
             "interval_s": float(result.interval_s),
             "repeated": bool(result.repeated),
             "stamped": bool(result.stamped),
+            "unchanged": bool(result.unchanged),
+            "blind": result.blind,
         }
     else:
         values = {"known": bool(result.known), "reason": result.reason}
@@ -78,6 +80,8 @@ def to_motion_grid(message: Any) -> MotionGrid:
         interval_s=message.interval_s,
         repeated=message.repeated,
         stamped=message.stamped,
+        unchanged=message.unchanged,
+        blind=message.blind,
     )
 
 

@@ -9,6 +9,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io import messages
+from selfsense_ros.io.images import BitDepth
 from selfsense_ros.io.video import DECODER_OPTIONS, ColourConverter
 
 # Publishers name the codec or their encoder: "h264", "libx264", "hevc_nvenc;nv12;bgr8;bgr8".
@@ -22,6 +23,7 @@ class CameraDecoder:
         self.frame_count = 0
         self._video: Any = None
         self._colours = ColourConverter()
+        self._depth = BitDepth()
         self._intact = False
 
     @property
@@ -38,7 +40,7 @@ class CameraDecoder:
         format_ = message.format if hasattr(message, "format") else message.encoding
         codec = CODEC.search(format_.lower())
         if type_name == messages.IMAGE or (type_name == messages.COMPRESSED_IMAGE and not codec):
-            frame = messages.to_frame(message, received_ns)
+            frame = messages.to_frame(message, received_ns, self._depth)
             self.frame_count += 1
             return [frame]
         if not codec:

@@ -1,5 +1,6 @@
 """Depth images and organised clouds, from rclpy or a bag, and taking pixels out of them."""
 
+import io
 import struct
 from typing import Any
 
@@ -10,7 +11,7 @@ from selfsense_ros.core.arrays import Array, Mask
 from selfsense_ros.core.depth.pairing import DepthFrame
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
-from selfsense_ros.io.images import check_complete_and_small
+from selfsense_ros.io.images import open_picture
 from selfsense_ros.io.messages import IMAGE, Make, to_ns
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -43,7 +44,7 @@ def decompressed(make: Make, message: Any) -> Any:
         raise SelfsenseError(
             f"The format {message.format!r} is not depth as PNG; record it so, or raw."
         )
-    check_complete_and_small(png, message.format)
+    open_picture(io.BytesIO(png), message.format)
     depth = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
     if depth is None or depth.dtype != np.uint16 or depth.ndim != 2:
         raise SelfsenseError(f"A {message.format!r} image is damaged; check the camera driver.")

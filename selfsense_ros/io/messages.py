@@ -15,8 +15,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
-from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
-from selfsense_ros.io.images import decode_image
+from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample, Setpoint
+from selfsense_ros.io.images import BitDepth, decode_image
 
 Make: TypeAlias = Callable[..., Any]
 """Builds a message from its type's name and all of its fields."""
@@ -27,6 +27,7 @@ FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
 COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 LATEST_NS = 2**31 * SECOND_NS - 1
 JPEG_QUALITY = 90
 NO_VALUES = np.empty(0)
@@ -52,8 +53,8 @@ def to_ns(time: Any) -> int:
     return time.sec * SECOND_NS + time.nanosec
 
 
-def to_frame(message: Any, received_ns: int) -> Frame:
-    return Frame(to_ns(message.header.stamp), received_ns, decode_image(message))
+def to_frame(message: Any, received_ns: int, depth: BitDepth | None = None) -> Frame:
+    return Frame(to_ns(message.header.stamp), received_ns, decode_image(message, depth))
 
 
 def to_joint_sample(message: Any, received_ns: int) -> JointSample:
@@ -72,6 +73,13 @@ def to_command(message: Any, received_ns: int) -> Command:
     positions = np.array([point.positions for point in message.points], np.float64)
     positions = positions.reshape(len(times_s), len(names))
     return Command(to_ns(message.header.stamp), received_ns, names, times_s, positions)
+
+
+def to_setpoint(message: Any, received_ns: int) -> Setpoint:
+    names, positions = tuple(message.joint_names), message.reference.positions
+    points = np.array([positions] * (len(positions) == len(names)), np.float64)
+    times_s, stamp_ns = np.zeros(len(points)), to_ns(message.header.stamp)
+    return Setpoint(stamp_ns, received_ns, names, times_s, points.reshape(len(points), len(names)))
 
 
 def time_message(make: Make, time_ns: int, kind: Literal["Time", "Duration"] = "Time") -> Any:

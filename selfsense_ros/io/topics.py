@@ -11,15 +11,17 @@ from selfsense_ros.io.depth_messages import POINT_CLOUD
 from selfsense_ros.io.messages import (
     COMPRESSED_IMAGE,
     COMPRESSED_VIDEO,
+    CONTROLLER_STATE,
     FFMPEG_PACKET,
     IMAGE,
     JOINT_STATE,
     JOINT_TRAJECTORY,
 )
 
-# The simulator's ground truth, and all in the graph's namespace but the robot's own three topics.
+# The simulator's ground truth, and all in the graph's namespace but the robot's own topics.
 NOT_AN_INPUT = re.compile(
-    r"^/(ground_)?truth/|/selfsense/(?!(image|image/compressed|joint_states|joint_trajectory)$)"
+    r"^/(ground_)?truth/"
+    r"|/selfsense/(?!(image|image/compressed|joint_states|joint_trajectory|controller_state)$)"
 )
 MESSAGES_TO_TRY = 5
 # Of one camera's streams the least compressed is used, unless it lost many frames.
@@ -59,7 +61,7 @@ def find_depth(bag: Bag, name: str) -> Topic:
 
 def find_commands(bag: Bag) -> list[Topic]:
     """All of them: a robot may have a controller for each limb."""
-    return _of_type(bag, (JOINT_TRAJECTORY,))
+    return _of_type(bag, (JOINT_TRAJECTORY, CONTROLLER_STATE))
 
 
 def _of_type(bag: Bag, types: Sequence[str]) -> list[Topic]:

@@ -31,6 +31,7 @@ def workstation(
     topics: Mapping[str, str],
     clock: str = "",
     learn_after_s: float = 0.0,
+    topic_only: bool = False,
 ) -> list[Any]:
     """`kind` is `body` or `face`, and `clock` the topic of simulated time, if any.
 
@@ -51,6 +52,7 @@ def workstation(
         parameters: list[Any] = [common, *args.params_files]
         if spec == LEARNERS[kind]:
             waiting = {"learn_after_s": learn_after_s if kind == "body" else 0.0}
+            waiting |= {"topic_only": True} if topic_only else {}
             parameters = [waiting, *parameters, *_learning_arguments(args, spec.name)]
         actions.append(own_node(args, spec.name, parameters, remappings))
 
@@ -64,7 +66,10 @@ def workstation(
             actions.append(own_node(args, graph.COMMAND_LOG.name, [], {"controller": controller}))
         joints = topics.get("joint_states", f"{args.namespace}/joint_states")
         verdicts = f"{args.namespace}/{VERDICTS[kind]}"
-        actions.append(_recorder(args["record"], [camera, joints, commands, verdicts], clock))
+        state = topics.get("controller_state", f"{args.namespace}/controller_state")
+        actions.append(
+            _recorder(args["record"], [camera, joints, commands, state, verdicts], clock)
+        )
     return actions
 
 

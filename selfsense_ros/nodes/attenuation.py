@@ -16,7 +16,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io.body_messages import result_message, to_motion_grid, to_prediction
-from selfsense_ros.io.messages import live_message, to_frame, to_ns
+from selfsense_ros.io.messages import live_message, to_ns
 from selfsense_ros.io.model_file import load_model, model_id
 from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.msg import Surprise, Tracks
@@ -96,7 +96,7 @@ class AttenuationNode(SelfsenseNode):
         self._health = {"model": message.data}
 
     def _on_image(self, message: Any) -> None:
-        self._matcher.add_frame(to_frame(message, self.now_ns()))
+        self._matcher.add_frame(self.to_frame(message))
         self._work()
 
     def _on_grid(self, message: Any) -> None:

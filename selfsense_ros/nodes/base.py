@@ -15,7 +15,9 @@ from std_srvs.srv import Trigger
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.settings import Settings, setting
+from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io import messages
+from selfsense_ros.io.images import BitDepth
 from selfsense_ros.nodes import parameters
 from selfsense_ros.nodes.inputs import OVERRIDES, Input, qos_profile
 from selfsense_ros.nodes.topics import Topic
@@ -61,6 +63,7 @@ class SelfsenseNode(Node):
         self._compressed: dict[Topic, Any] = {}
         for topic in (*self.gives, DIAGNOSTICS):
             self.advertise(topic)
+        self._bit_depth = BitDepth()
         self._skipped = 0
         self._last_skip = (-SKIP_WARNS_S, "")
         self._logged: list[str] = []
@@ -88,6 +91,10 @@ class SelfsenseNode(Node):
     def now_ns(self) -> int:
         """The clock of `received_ns`: ROS time, or wall time while /clock is missing."""
         return self.get_clock().now().nanoseconds or time.time_ns()
+
+    def to_frame(self, message: Any) -> Frame:
+        """An image of the camera that has just arrived."""
+        return messages.to_frame(message, self.now_ns(), self._bit_depth)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer that runs whether or not /clock does."""

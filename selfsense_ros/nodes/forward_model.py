@@ -10,14 +10,14 @@ from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.results import Commanded, Prediction
-from selfsense_ros.core.body.settings import BodyLearningSettings, PairingSettings
+from selfsense_ros.core.body.settings import BodyLearningSettings, CommandSettings, PairingSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Command, JointSample
 from selfsense_ros.io.body_messages import result_message, to_motion_grid
-from selfsense_ros.io.messages import live_message, to_command, to_frame, to_joint_sample
+from selfsense_ros.io.messages import live_message, to_command, to_joint_sample, to_setpoint
 from selfsense_ros.io.model_file import model_id
-from selfsense_ros.nodes import learner
+from selfsense_ros.nodes import controller_state, learner
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.early_teacher import EarlyTeacher
 from selfsense_ros.nodes.learning_job import Learn
@@ -36,9 +36,22 @@ TEACHER_PERIOD_S = 1.0
 class ForwardModelNode(SelfsenseNode):
     """Pairs each frame with the joints and predicts what it shows. Reads `image` only to learn."""
 
-    groups = (learner.ModelSettings, learner.JointChoice, BodyLearningSettings, PairingSettings)
+    groups = (
+        learner.ModelSettings,
+        learner.JointChoice,
+        BodyLearningSettings,
+        PairingSettings,
+        CommandSettings,
+    )
     writable = learner.WRITABLE
-    takes = (JOINT_STATES, JOINT_TRAJECTORY, MOTION_GRID, IMAGE, *learner.TAKES)
+    takes = (
+        JOINT_STATES,
+        JOINT_TRAJECTORY,
+        controller_state.TOPIC,
+        MOTION_GRID,
+        IMAGE,
+        *learner.TAKES,
+    )
     gives = (PREDICTION, *learner.GIVES)
     serves = learner.SERVES | {
         "~/extend": "Adds what has been gathered to the model in use. If nothing is being "
@@ -55,6 +68,12 @@ class ForwardModelNode(SelfsenseNode):
         self.subscribe(
             JOINT_TRAJECTORY, lambda msg: self._add(to_command(msg, self.now_ns())), required=False
         )
+        if controller_state.IS_READABLE:
+            self.subscribe(
+                controller_state.TOPIC,
+                lambda msg: self._add(to_setpoint(msg, self.now_ns())),
+                required=False,
+            )
         self.subscribe(MOTION_GRID, self._on_grid)
         self.every(RELEASE_PERIOD_S, self._release)
         self.every(TEACHER_PERIOD_S, self._teach)
@@ -74,14 +93,17 @@ class ForwardModelNode(SelfsenseNode):
         return partial(learn_body, self._experience, settings, base=base, taught=taught)
 
     def use(self, model: Model) -> None:
-        self._forward_model = ForwardModel(model, self.settings(PairingSettings))
+        self._forward_model = ForwardModel(
+            model, self.settings(PairingSettings), self.settings(CommandSettings)
+        )
         self._model_id = model_id(model)
         self._gather_into(Experience())
         self.unsubscribe(IMAGE)
 
     def health(self) -> dict[str, str]:
         stage = self._forward_model or self._experience
-        return stage.health() | self._teacher.health() | self.learner.health()
+        learning = self._teacher.health() | self.learner.health()
+        return stage.health() | learning | controller_state.health(self)
 
     def destroy_node(self) -> None:
         self.learner.close()
@@ -105,7 +127,7 @@ class ForwardModelNode(SelfsenseNode):
 
     def _on_image(self, message: Any) -> None:
         if self.learner.gathering:
-            self._experience.add(to_frame(message, self.now_ns()))
+            self._experience.add(self.to_frame(message))
 
     def _add(self, sample: JointSample | Command) -> None:
         if self._forward_model:

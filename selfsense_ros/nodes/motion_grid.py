@@ -4,7 +4,7 @@ from typing import Any
 
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.io.body_messages import result_message
-from selfsense_ros.io.messages import live_message, to_frame
+from selfsense_ros.io.messages import live_message
 from selfsense_ros.nodes.base import SelfsenseNode
 from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID, UPTIME
 from selfsense_ros.nodes.unique_name import insist_on_unique_name
@@ -26,7 +26,7 @@ class MotionGridNode(SelfsenseNode):
         return self._detector.health()
 
     def _on_image(self, message: Any) -> None:
-        grid = self._detector.step(to_frame(message, self.now_ns()))
+        grid = self._detector.step(self.to_frame(message))
         self.publish(MOTION_GRID, result_message(live_message, grid, message.header.frame_id))
 
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
-from selfsense_ros.core.body.settings import AttenuationSettings
+from selfsense_ros.core.body.settings import AttenuationSettings, CommandSettings
 from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
@@ -68,6 +68,7 @@ def analyze(
     settings: AttenuationSettings = AttenuationSettings(),
     depth: str | None = None,
     depth_settings: DepthSettings = DepthSettings(),
+    commands: CommandSettings = CommandSettings(),
     force: bool = False,
     progress: Progress = silent,
 ) -> Summary:
@@ -77,7 +78,7 @@ def analyze(
     for name in OUTPUTS:
         check_output(folder / name, force, inputs=[recording.bag.path])
     filtered = FilteredDepth(recording, depth, depth_settings) if depth else None
-    monitor = BodyMonitor(model, settings)
+    monitor = BodyMonitor(model, settings, commands)
     results = monitor.run(recording.read(lambda _, done: progress("Analyzing", done)))
     first = next(results)
     height, width = first.frame.image.shape[:2]

@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+import itertools
 import re
 import shutil
 import signal
@@ -20,14 +21,14 @@ from selfsense_ros.core.streams.samples import Command, Frame, JointSample
 from selfsense_ros.io.images import decode_image
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.report import result_bag
-from support.bag_forms import storage_file
+from support import puppet
+from support.bag_forms import JPEG, storage_file
 from support.bags import (
     as_messages,
     body_model,
     brief,
     changed,
     frames_of,
-    paper_model,
     save,
     save_messages,
     visit,
@@ -123,11 +124,12 @@ def test_compressed_frames_give_a_result_of_a_few_times_their_size(files, analyz
     assert written < 5 * storage_file(files / "visit").stat().st_size
 
 
-def test_visitors_count_only_in_the_zone(files, analyze, tmp_path):
-    api.save_model(paper_model(), model := tmp_path / "paper.model")
+def test_visitors_count_only_in_the_zone(analyze, tmp_path):
+    api.save_model(puppet.paper_model(), model := tmp_path / "paper.model")
+    bag = save(tmp_path / "in", puppet.record(puppet.wander(2), 2, visiting=lambda time_s: True))
     shares = []
-    for zone in ("0,0,320,0,320,240,0,240", "0,0,30,0,0,30"):
-        assert analyze(files / "visit", "--zone", zone, "--force", model=model) == 0
+    for zone in ("0,0,160,0,160,80,0,80", "0,120,0,100,20,120"):
+        assert analyze(bag, "--zone", zone, "--force", model=model) == 0
         shares.append(np.mean([int(row["present"]) for row in table(tmp_path / "out")]))
     assert shares[0] > 0.1 and shares[1] == 0
 
@@ -207,6 +209,21 @@ def test_report_says_what_stood_in_and_what_was_lost(analyze, tmp_path, capsys):
     page = (tmp_path / "out" / "report.html").read_text()
     assert "measured movement stood in" in page
     assert "cut off" in page and "cut off" in capsys.readouterr().err
+
+
+def test_torn_jpegs_are_skipped_and_counted(analyze, tmp_path, capfd):
+    numbers = itertools.count(1)
+
+    def tear(image, header):
+        message = JPEG(image, header)
+        if next(numbers) % 5 == 0:
+            message.data = np.r_[message.data[: len(message.data) // 2], message.data[-2:]]
+        return message
+
+    assert analyze(save(tmp_path / "in", brief(), tear)) == 0
+    assert len(table(tmp_path / "out")) == len(frames_of(brief())) - 2
+    printed = capfd.readouterr().err
+    assert "Skipped 2 " in printed and "Corrupt" not in printed
 
 
 def test_names_stay_text(analyze, tmp_path, capsys):

@@ -6,7 +6,7 @@ from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
-from support.puppet import START_NS, blank_model, experience_of
+from support.puppet import START_NS, blank_model, experience_of, wall
 
 MS = 10**6
 NAMES = ("a", "b", "c")
@@ -23,7 +23,7 @@ def any_sample(draw):
     stamp_ns, received_ns, named = draw(times), draw(times), draw(names)
     kind = draw(st.sampled_from([Frame, JointSample, JointSample, Command]))
     if kind is Frame:
-        return Frame(stamp_ns, received_ns, np.full((3, 4, 3), draw(st.integers(0, 255)), np.uint8))
+        return Frame(stamp_ns, received_ns, wall() // draw(st.sampled_from([1, 2, 255])))
     count = len(named) + draw(st.sampled_from([0, 0, 0, 1]))
     row = st.lists(numbers, min_size=count, max_size=count)
     if kind is JointSample:

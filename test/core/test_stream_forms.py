@@ -11,9 +11,9 @@ from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.health import Faults
 from selfsense_ros.core.streams.joint_history import JointHistory
 from selfsense_ros.core.streams.samples import Frame, JointSample
-from support.puppet import blank_model
+from support.puppet import blank_model, wall
 
-STILL = np.full((12, 16, 3), 90, np.uint8)
+STILL = wall()
 WALL_S = 1.7e9
 
 

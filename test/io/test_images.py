@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.images import ALIASES, ENCODINGMAP, decode_image
+from selfsense_ros.io.images import ALIASES, ENCODINGMAP, BitDepth, decode_image
 
 RED = (0, 0, 255)
 
@@ -101,9 +101,18 @@ def test_bayer_red_sites_give_red(pattern):
         assert (decode_image(message) == RED).all()
 
 
-@pytest.mark.parametrize(("big_endian", "value"), [(False, 513), (True, 258)])
-def test_16_bits_follow_the_byte_order_on_a_fixed_scale(big_endian, value):
-    assert (decode_image(raw("mono16", 1, 1, 2, [1, 2], big_endian)) == value // 256).all()
+@pytest.mark.parametrize(("big_endian", "value"), [(False, 200), (True, 100)])
+def test_16_bits_follow_the_byte_order(big_endian, value):
+    assert (decode_image(raw("mono16", 1, 1, 2, [100, 200], big_endian)) == value).all()
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_a_sensors_bits_may_be_the_low_ones_and_its_scale_stays_when_the_room_darkens(bits):
+    depth = BitDepth()
+    for image in (noise(4, 4, 3), noise(4, 4, 3) // 40):
+        pixels = image.astype("<u2") << (bits - 8)
+        for message in (raw("bgr16", 4, 4, 24, pixels), compressed("png", encoded(pixels, ".png"))):
+            np.testing.assert_array_equal(decode_image(message, depth), image)
 
 
 @pytest.mark.parametrize(("encoding", "cause"), [("16UC1", "depth"), ("h264", "not supported")])
@@ -139,6 +148,23 @@ def test_cut_off_picture_is_refused_not_half_drawn(suffix):
     data = encoded(noise(64, 64, 3), suffix)
     with pytest.raises(SelfsenseError, match="damaged"):
         decode_image(compressed("", data[: len(data) // 2]))
+
+
+@pytest.mark.parametrize("options", [[], [cv2.IMWRITE_JPEG_RST_INTERVAL, 2]])
+def test_a_torn_jpeg_is_refused_in_silence_although_it_has_its_end_marker(options, capfd):
+    data = cv2.imencode(".jpg", noise(64, 64, 3), options)[1]
+    whole, half = data.tobytes(), len(data) // 2
+    np.testing.assert_array_equal(decode_image(compressed("jpeg", whole)), cv2.imdecode(data, 1))
+    with pytest.raises(SelfsenseError, match="cut off"):
+        decode_image(compressed("jpeg", whole[:half] + whole[-2:]))
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("options", [[], [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]])
+@pytest.mark.parametrize("shape", [(9, 13), (9, 13, 3)])
+def test_grey_and_progressive_jpegs(options, shape):
+    data = cv2.imencode(".jpg", noise(*shape), options)[1]
+    np.testing.assert_array_equal(decode_image(compressed("jpeg", data)), cv2.imdecode(data, 1))
 
 
 def test_jpeg_padded_by_a_webcam():

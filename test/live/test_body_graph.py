@@ -14,7 +14,7 @@ from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.io.model_file import save_model
-from selfsense_ros.msg import Agency
+from selfsense_ros.msg import Agency, Prediction
 from selfsense_ros.nodes.graph import body_nodes
 from support.bags import body_model, changed, paper_model, visit
 from support.feed import Drivers, Feed
@@ -145,6 +145,30 @@ def test_clear_is_true_only_while_frames_are_judged(running):
     live.start(spec)
     live.wait(lambda: clear, "the restart")
     assert not clear[0].data
+
+
+def test_a_blind_camera_is_named_on_diagnostics(running):
+    live, feed, verdicts = running
+    dark = Feed(live, changed(visit(), Frame, image=lambda image: 0 * shrink(image, (80, 60))))
+    cannot_judge(dark, verdicts, "blind")
+    dark.until(lambda: "blind" in live.complaint("motion_grid"), "the warning")
+    judges_again(feed, verdicts)
+
+
+def test_a_controller_that_holds_still_shows_up_a_moving_arm(running):
+    state_type = pytest.importorskip("control_msgs.msg").JointTrajectoryControllerState
+    live, feed, _ = running
+    predictions = live.collect(Prediction, "prediction")
+    controller = live.publisher(state_type, "controller_state", readers=1)
+    state = state_type(joint_names=body_model().joint_names)
+    state.reference.positions = [0.0] * len(state.joint_names)
+
+    def hold_still():
+        state.header.stamp = live.node.get_clock().now().to_msg()
+        controller.publish(state)
+        return feed.step()
+
+    live.wait(lambda: any(x.commanded == x.COMMANDED_NO for x in predictions), meanwhile=hold_still)
 
 
 def test_images_without_stamps_are_judged_by_arrival(running):

@@ -124,6 +124,22 @@ def test_missing_or_harmful_arguments_are_named(name, values, cause):
         actions(name, **values)
 
 
+def test_only_a_simulator_is_known_to_be_driven_by_the_topic_alone():
+    assert parameters("nao")["forward_model"]["topic_only"]
+    assert "topic_only" not in parameters("robot", image="a")["forward_model"]
+
+
+def test_the_controllers_state_is_found_beside_its_commands_and_recorded():
+    values = {"image": "a", "params_file": CONFIG / "robot.yaml", "record": "new"}
+    for given in (
+        {"command": "arm/joint_trajectory"},
+        {"controller_state": "arm/controller_state"},
+    ):
+        started = actions("robot", **values, **given)
+        assert ("controller_state", "/arm/controller_state") in started["forward_model"].remappings
+        assert re.search(started["ros2_bag_record"].cmd[6], "/arm/controller_state")
+
+
 def test_two_hosts_share_the_graph_and_compress_the_camera():
     values = {"robot": "naoqi", "rviz": True, "record": "new"}
     robot, desk = (actions("nao", host=host, **values) for host in ("robot", "workstation"))

@@ -104,7 +104,7 @@ def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():
 def with_a_fidgeting_joint():
     def extended(sample):
         angle, names = np.sin(sample.stamp_ns / 7e8), (*sample.names, "unseen")
-        positions = np.append(np.degrees(sample.positions), 2048 + 600 * angle)
+        positions = np.append(sample.positions, angle) * np.resize([4096, 57.3, 1], len(names))
         return replace(sample, names=names, positions=positions)
 
     return [extended(each) if isinstance(each, JointSample) else each for each in babbling()]

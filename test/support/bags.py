@@ -119,7 +119,9 @@ def _write(writer, messages, store, serialize):
                 message = message.__msgtype__, serialize(message, message.__msgtype__)
             type_name, data = message
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, type_name, typestore=store)
+                unknown = {"msgdef": "", "rihs01": "RIHS01_" + "0" * 64}
+                definition = {"typestore": store} if type_name in store.types else unknown
+                connections[topic] = writer.add_connection(topic, type_name, **definition)
             writer.write(connections[topic], time_ns, data)
 
 

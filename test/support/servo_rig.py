@@ -1,12 +1,13 @@
 """Joints that follow commands as real servos do, with no picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, Commanded, MotionGrid
-from selfsense_ros.core.streams.samples import Command, JointSample
+from selfsense_ros.core.body.settings import CommandSettings
+from selfsense_ros.core.streams.samples import Command, JointSample, Setpoint
 from support.puppet import START_NS, blank_model
 
 STEP_S = 0.01
@@ -21,6 +22,8 @@ class Servo:
     ringing: tuple[float, float] | None = None
     top_speed: float = 7.0
     sag: float = 0.0
+    pace: float = 1.0
+    """Its speed scaling."""
 
 
 def smooth_moves(rng, joints, seconds):
@@ -48,27 +51,54 @@ def hold(rng, joints, seconds):
     yield 0.5, np.array([0.1]), np.zeros((1, joints))
 
 
-def drive(plan, servo, joints=3, pushed_joints=0, seconds=30, seed=0):
-    """Each frame's `Commanded`, and whether the joints were then moving under a push."""
+def one_move(rng, joints, seconds):
+    """Along a curve, as a planner would send it."""
+    times_s = np.linspace(0, 2, 40)
+    eased = (1 - np.cos(np.pi * times_s / 2)) / 2
+    yield 0.5, times_s, np.sin(np.outer(eased, rng.uniform(-2.5, 2.5, joints)))
+
+
+def drive(
+    plan,
+    servo,
+    joints=3,
+    pushed_joints=0,
+    seconds=30,
+    seed=0,
+    *,
+    on_topic=None,
+    setpoints=False,
+    units=1,
+    jitter=5e-4,
+    commands=CommandSettings(),
+):
+    """Whether each frame is `Commanded.NO`, and whether the joints then moved under a push.
+
+    Only the first `on_topic` moves are sent on the topic; the rest as if through the action.
+    """
     rng = np.random.default_rng(seed)
     names = tuple(f"j{index}" for index in range(joints))
     times_s = np.arange(0, seconds, STEP_S)
-    targets, commands = np.zeros((len(times_s), joints)), {}
+    targets, sent = np.zeros((len(times_s), joints)), {}
     for start_s, points_s, positions in plan(rng, joints, seconds - 1):
         step = round(start_s / STEP_S)
-        commands[step] = Command(0, _ns(step), names, points_s, positions)
+        if on_topic is None or len(sent) < on_topic:
+            sent[step] = Command(0, _ns(step), names, points_s, positions * units)
         first = step + round((servo.delay_s + rng.uniform(0, servo.jitter_s)) / STEP_S)
         for joint in range(joints):
             targets[first:, joint] = np.interp(
                 times_s[first:] - times_s[first],
-                np.r_[-1e-6, points_s],
+                np.r_[-1e-6, points_s / servo.pace],
                 np.r_[targets[first, joint], positions[:, joint]],
             )
+    references = targets * units
     done = (times_s % 7 - 3) / 2.5
     pushing = (done > 0) & (done < 1) & (pushed_joints > 0)
     targets[:, :pushed_joints] += (0.25 * np.sin(2 * np.pi * done) * pushing)[:, None]
 
-    model = ForwardModel(blank_model(names))
+    blank = blank_model(names)
+    learned = blank.arrays | {"poses": np.outer([-1, 0, 1], np.ones(joints) * units)}
+    model = ForwardModel(replace(blank, arrays=learned), commands=commands)
     pose, speed, verdicts = np.zeros(joints), np.zeros(joints), []
     for step, target in enumerate(targets):
         gap = target - servo.sag * np.cos(pose) - pose
@@ -79,9 +109,12 @@ def drive(plan, servo, joints=3, pushed_joints=0, seconds=30, seed=0):
             speed = gap / servo.time_constant_s
         speed = speed.clip(-servo.top_speed, servo.top_speed)
         pose = pose + speed * STEP_S
-        model.add(JointSample(_ns(step), _ns(step), names, pose + rng.normal(0, 3e-4, joints)))
-        if step in commands:
-            model.add(commands[step])
+        reading = (pose + rng.uniform(-jitter, jitter, joints)) * units
+        model.add(JointSample(_ns(step), _ns(step), names, reading))
+        if setpoints:
+            model.add(Setpoint(_ns(step), _ns(step), names, np.zeros(1), references[step, None]))
+        if step in sent:
+            model.add(sent[step])
         if step % FRAME_STEPS == 0:
             cells = np.zeros(GRID_SHAPE, np.float32)
             model.add(MotionGrid(_ns(step), _ns(step), cells, FRAME_STEPS * STEP_S, False))

@@ -16,9 +16,11 @@ ENCODER_OPTIONS = {
 
 
 def numbered(number):
-    """A red stripe for each bit that is set, on blue."""
+    """A red stripe for each bit that is set, on blue, below a white edge."""
     bits = (number >> np.arange(BITS) & 1).repeat(SIDE // BITS)
-    return np.tile(np.uint8([[200, 30, 30], [30, 30, 200]])[bits], (SIDE, 1, 1))
+    image = np.tile(np.uint8([[200, 30, 30], [30, 30, 200]])[bits], (SIDE, 1, 1))
+    image[: SIDE // 8] = 240
+    return image
 
 
 def number_in(image):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.aspect import check_same_shape
 from selfsense_ros.core.body.experience import Experience
 from selfsense_ros.core.body.hints import Hint
@@ -76,6 +77,13 @@ def open_predictor(model: Model) -> Predictor:
     from selfsense_ros.core.body.learned.self_model import SelfModel
 
     return LearnedPredictor(SelfModel.stored_in(model))
+
+
+def learned_poses(model: Model) -> Array:
+    """(n, joints): some or all of them."""
+    if model.method == "paper":
+        return model.arrays["poses"]
+    return model.arrays["familiarity/poses"] / model.arrays["familiarity/scale"]
 
 
 def open_attenuator(

@@ -12,7 +12,7 @@ from selfsense_ros.core.body.methods import check_image_size, open_attenuator
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.results import Agency, MotionGrid, Prediction, Residual
-from selfsense_ros.core.body.settings import AttenuationSettings
+from selfsense_ros.core.body.settings import AttenuationSettings, CommandSettings
 from selfsense_ros.core.body.zone import zone_mask
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
@@ -41,10 +41,15 @@ class FrameResult:
 
 
 class BodyMonitor:
-    def __init__(self, model: Model, settings: AttenuationSettings = AttenuationSettings()) -> None:
+    def __init__(
+        self,
+        model: Model,
+        settings: AttenuationSettings = AttenuationSettings(),
+        commands: CommandSettings = CommandSettings(),
+    ) -> None:
         self._model, self._zone = model, settings.zone
         self._detector = MotionDetector()
-        self._forward_model = ForwardModel(model)
+        self._forward_model = ForwardModel(model, commands=commands)
         self.attenuator = open_attenuator(model, settings)
         """At the frame last yielded."""
         self._judge = AgencyJudge()

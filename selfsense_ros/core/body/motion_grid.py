@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array
+from selfsense_ros.core.body.blindness import blindness
 from selfsense_ros.core.body.exposure import match_exposure
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
 from selfsense_ros.core.body.working_size import shrink
@@ -21,6 +22,7 @@ MAX_REPEATS = 2
 LONGEST_REPEAT_NS = 150_000_000
 STILL_PIXELS = 8
 MOVING_PIXELS = 60
+ROUNDING = 1
 
 
 class MotionDetector:
@@ -29,11 +31,17 @@ class MotionDetector:
         self._reference: Array | None = None
         self._reference_ns = 0
         self._repeats_allowed = 0
+        self._latest_new: Array | None = None
+        self._blind = ""
         self._counts = {"frames": 0, "repeated frames": 0, "gaps between frames": 0}
 
     def step(self, frame: Frame) -> MotionGrid:
         step = self._clock.tick(frame.stamp_ns, frame.received_ns)
-        grey = _blurred_grey(frame.image)
+        sharp = shrink(cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY), DETECTION_SIZE)
+        grey = cv2.GaussianBlur(sharp, BLUR, 0)
+        was_blind, self._blind = self._blind, blindness(sharp)
+        if was_blind or self._blind:
+            self._reference = None
         interval_ns = self._clock.time_ns - self._reference_ns
         if self._reference is not None and step in (Step.NEXT, Step.SAME) and interval_ns > 0:
             changed = self._changed(self._reference, grey)
@@ -63,10 +71,21 @@ class MotionDetector:
             interval_s=interval_ns / SECOND_NS,
             repeated=repeated,
             stamped=frame.stamp_ns != 0,
+            unchanged=self._is_unchanged(sharp),
+            blind=self._blind,
         )
 
     def health(self) -> dict[str, str]:
-        return {name: str(count) for name, count in self._counts.items()}
+        counts = {name: str(count) for name, count in self._counts.items()}
+        return counts | ({"warning: camera": self._blind} if self._blind else {})
+
+    def _is_unchanged(self, grey: Array) -> bool:
+        """Against the latest picture that was new, so that a slow change adds up."""
+        latest = self._latest_new
+        if latest is not None and cv2.norm(latest, grey, cv2.NORM_INF) <= ROUNDING:
+            return True
+        self._latest_new = grey
+        return False
 
     def _changed(self, before: Array, after: Array) -> Array:
         difference = cv2.absdiff(before, after)
@@ -75,11 +94,6 @@ class MotionDetector:
             brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
             difference = cv2.max(brighter, darker)
         return cv2.threshold(difference, THRESHOLD, 1, cv2.THRESH_BINARY)[1]
-
-
-def _blurred_grey(image: Image) -> Array:
-    grey = shrink(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), DETECTION_SIZE)
-    return cv2.GaussianBlur(grey, BLUR, 0)
 
 
 def _cell_shares(changed: Array) -> Array:

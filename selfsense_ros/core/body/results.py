@@ -24,6 +24,10 @@ class MotionGrid:
     """The camera sent the previous picture again."""
     stamped: bool = True
     """False when the image's stamp was zero, so that `stamp_ns` is its arrival."""
+    unchanged: bool = False
+    """Not even noise tells the picture from the one before."""
+    blind: str = ""
+    """Why the picture shows nothing; empty if it shows something."""
 
 
 class Commanded(IntEnum):
@@ -56,7 +60,7 @@ class Prediction:
     """Why the frame can't be judged; empty when it can."""
     lag_s: float
     pose: Array
-    """The model's joints when the frame was taken. Empty when they are stale or missing."""
+    """The model's joints when the frame was taken. Empty if they or the camera have failed."""
     movement: Array
     """Their change since the frame that the motion grid compared with."""
     commanded: Commanded

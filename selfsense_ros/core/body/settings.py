@@ -19,6 +19,14 @@ class PairingSettings(Settings):
     )
 
 
+class CommandSettings(Settings):
+    topic_only: bool = setting(
+        False,
+        "The robot is driven by trajectories on a topic and in no other way, so that a movement "
+        "between them is a push.",
+    )
+
+
 class AttenuationSettings(Settings):
     zone: tuple[float, ...] = setting(
         (),

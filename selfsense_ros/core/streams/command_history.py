@@ -7,6 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.streams.clock import SECOND_NS
+from selfsense_ros.core.streams.commanded_path import CommandedPath
 from selfsense_ros.core.streams.health import Fault, Faults
 from selfsense_ros.core.streams.joint_history import MAX_POSITION, Timeline
 from selfsense_ros.core.streams.samples import Command
@@ -15,6 +16,9 @@ from selfsense_ros.core.streams.track import Track
 MAX_QUEUED = 4096
 KEPT_S = 5.0
 IDLE_S = 1.0
+"""So long after its last command a joint is at rest, or may be driven in some other way."""
+OWN_START_S = 0.1
+"""A trajectory whose first point comes sooner says itself where it sets out from."""
 SUPERSEDED_S = 0.01
 STAMP_WINDOW_S = (-2.0, 60.0)
 """A command stamped further than this from its arrival is on another clock."""
@@ -27,8 +31,9 @@ class CommandHistory:
     order in which messages were handed over makes no difference.
     """
 
-    def __init__(self, names: Sequence[str], faults: Faults) -> None:
+    def __init__(self, names: Sequence[str], faults: Faults, topic_only: bool) -> None:
         self.count = 0
+        self._vouches_s = np.inf if topic_only else IDLE_S
         self._columns = {name: column for column, name in enumerate(names)}
         self._faults = faults
         self._queue: deque[Command] = deque(maxlen=MAX_QUEUED)
@@ -39,6 +44,7 @@ class CommandHistory:
         self._times_s = np.zeros(1)
         self._targets = np.full((1, len(self._columns)), np.nan)
         self._ends_s = np.full(len(self._columns), -np.inf)
+        self._paths: dict[int, CommandedPath] = {}
 
     def add(self, command: Command) -> None:
         times_s, positions = command.times_s, command.positions
@@ -56,12 +62,25 @@ class CommandHistory:
             self._queue.append(command)
 
     def targets(self, timeline: Timeline, time_ns: int, ages_s: Array) -> Array | None:
-        """(ages, joints) before `time_ns`, NaN for joints never commanded; None if all are."""
+        """(ages, joints) before `time_ns`, NaN for joints without a command; None if all are."""
         if self._queue:
             self._catch_up(timeline, time_ns)
         if self._origin_ns is None:
             return None
-        return self._at((time_ns - self._origin_ns) / SECOND_NS - ages_s)
+        now_s = (time_ns - self._origin_ns) / SECOND_NS
+        lapsed = self._ends_s <= now_s - self._vouches_s
+        if (count := np.count_nonzero(lapsed)) == len(lapsed):
+            return None
+        targets = self._at(now_s - ages_s)
+        if count:
+            targets[:, lapsed] = np.nan
+        return targets
+
+    def are_on_path(self, joints: Array, timeline: Timeline, time_ns: int, radians: Array) -> bool:
+        """Whether the `joints`, a mask, keep to their latest trajectories, however slowly."""
+        paths = [self._paths.get(column) for column in np.flatnonzero(joints).tolist()]
+        distinct = {id(path): path for path in paths}.values()
+        return all(path and path.is_kept(timeline, time_ns, radians) for path in distinct)
 
     def _catch_up(self, timeline: Timeline, time_ns: int) -> None:
         track = max(timeline.tracks, key=lambda track: len(track.columns))
@@ -87,6 +106,7 @@ class CommandHistory:
         if not (command.stamp_ns and STAMP_WINDOW_S[0] < delay_s < STAMP_WINDOW_S[1]):
             delay_s = 0.0
         points_s = arrival_s + delay_s + command.times_s
+        self._keep_path(command, arrival_ns, points_s - arrival_s, pose)
         ahead = points_s > arrival_s
         ahead[-1] = True
         points_s = np.append(arrival_s, np.maximum(points_s[ahead], arrival_s + 1e-3))
@@ -106,6 +126,16 @@ class CommandHistory:
             self._ends_s[column] = points_s[-1]
         needed = times_s <= self._ends_s.max()
         self._times_s, self._targets = times_s[needed], targets[needed]
+
+    def _keep_path(self, command: Command, arrival_ns: int, times_s: Array, pose: Array) -> None:
+        places = [place for place, name in enumerate(command.names) if name in self._columns]
+        columns = [self._columns[command.names[place]] for place in places]
+        positions = command.positions[:, places]
+        if times_s[0] > OWN_START_S:
+            times_s, positions = np.append(0, times_s), np.vstack([pose[columns], positions])
+        self._paths |= dict.fromkeys(
+            columns, CommandedPath(columns, arrival_ns, times_s, positions)
+        )
 
     def _at(self, times_s: Array) -> Array:
         places = np.interp(times_s, self._times_s, np.arange(len(self._times_s)))

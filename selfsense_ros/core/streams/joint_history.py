@@ -69,7 +69,8 @@ class JointHistory:
     Joints that have always arrived together share a source, so the usual message costs one row.
     """
 
-    def __init__(self, names: Sequence[str], faults: Faults) -> None:
+    def __init__(self, names: Sequence[str], faults: Faults, radians: Array | None = None) -> None:
+        """`radians` holds a radian in each named joint's unit, if that is known."""
         check_joint_limit(len(names))
         self.names = list(dict.fromkeys(names))
         self.sources: list[JointSource] = []
@@ -77,6 +78,7 @@ class JointHistory:
         self._takes_any = not names
         self._seen: set[str] = set()
         self._faults = faults
+        self._radians = radians
         self._routes: dict[tuple[str, ...], _Route] = {}
 
     def add(self, sample: JointSample) -> None:
@@ -136,5 +138,6 @@ class JointHistory:
                 self._routes.clear()
         if new.any():
             epoch = max((source.epoch for source in sources), default=0)
-            sources.append(JointSource(np.flatnonzero(new), self._faults, epoch))
+            radians = None if self._radians is None else self._radians[new]
+            sources.append(JointSource(np.flatnonzero(new), self._faults, epoch, radians))
         self.sources = sources

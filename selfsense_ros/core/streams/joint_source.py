@@ -10,10 +10,10 @@ from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.health import Fault, Faults
 from selfsense_ros.core.streams.samples import JointSample
 from selfsense_ros.core.streams.track import Track, short_way
+from selfsense_ros.core.streams.units import FURTHEST, TURNS, radian_at
 
-TURNS = np.array([2 * math.pi, 360, 4096, 0])
-"""In radians, degrees and servo ticks. A joint that goes further than any does not wrap."""
-FURTHEST = 1.002 * TURNS[:-1]
+WRAPS = np.append(TURNS, 0)
+"""A joint that goes further than a turn in any unit does not wrap."""
 WRAPPING_SHARE = 0.84
 """Of a turn: a step this large is a wrap."""
 JUMP, IMPOSSIBLE_SPEED = 0.1, 20.0
@@ -22,7 +22,7 @@ DISTRUST_NS = SECOND_NS
 
 
 class JointSource:
-    def __init__(self, columns: Array, faults: Faults, epoch: int) -> None:
+    def __init__(self, columns: Array, faults: Faults, epoch: int, radians: Array | None) -> None:
         self.epoch = epoch
         """How many times its clock has jumped back."""
         self.track = Track.empty(columns)
@@ -35,6 +35,8 @@ class JointSource:
         self._clock = StreamClock()
         self._latest = np.full(len(columns), np.nan)
         self._reach = np.zeros(len(columns))
+        self._knows_units = radians is not None
+        self._radians = np.ones(len(columns)) if radians is None else radians
         self._jump: tuple[Array, int] | None = None
 
     def add(self, sample: JointSample, positions: Array) -> None:
@@ -66,6 +68,7 @@ class JointSource:
         part._clock = copy.deepcopy(self._clock)
         part._latest = self._latest[chosen]
         part._reach = self._reach[chosen]
+        part._radians = self._radians[chosen]
         part._jump = None
         return part
 
@@ -83,16 +86,19 @@ class JointSource:
         """Look for a wrap, two values at one time, or an impossibly fast jump there and back."""
         change = positions - self._latest
         earlier_jump, self._jump = self._jump, None
-        if change.dot(change) < JUMP**2:
+        scaled = change / self._radians
+        if scaled.dot(scaled) < JUMP**2:
             return
         size = np.maximum(np.abs(positions), np.abs(self._latest))
         self._reach = np.maximum(self._reach, size)
-        turns = TURNS[FURTHEST.searchsorted(self._reach)]
+        self._radians = np.maximum(self._radians, radian_at(self._reach))
+        turns = WRAPS[FURTHEST.searchsorted(self._reach)]
         wraps = np.abs(np.abs(change) - turns) < (1 - WRAPPING_SHARE) * turns
         self.track.continuous = turns * (wraps | (self.track.continuous == turns))
         if sole_source:
             return
-        radian = _radian(self._reach)
+        # Jitter near zero in a fine unit looks like a rival in a coarse one, so assume the finest.
+        radian = self._radians if self._knows_units else self._radians.max()
         change, size = short_way(change, self.track.continuous) / radian, size / radian
         jumped = np.abs(change) > JUMP + np.minimum(size / 4, math.pi) * (step_ns > 0)
         conflict = step_ns == 0 and jumped.any()
@@ -105,12 +111,3 @@ class JointSource:
         if conflict:
             self._faults[Fault.CONFLICTING_JOINT_STATES] += 1
             self.distrusted_until_ns = self._clock.time_ns + DISTRUST_NS
-
-
-def _radian(reach: Array) -> Array:
-    """About a radian in each joint's unit, going by the largest position it has had.
-
-    A joint that has stayed near zero is taken to have the unit of most others.
-    """
-    reach = np.maximum(reach, np.sort(reach)[(len(reach) - 1) // 2])
-    return np.where(reach > FURTHEST[0], reach / math.pi, 1)

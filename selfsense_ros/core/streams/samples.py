@@ -51,4 +51,9 @@ class Command:
     """(points, joints)."""
 
 
+@dataclass(frozen=True, slots=True)
+class Setpoint(Command):
+    """Where a controller is steering its joints at the stamp: one point, at time zero."""
+
+
 Sample: TypeAlias = Frame | JointSample | Command

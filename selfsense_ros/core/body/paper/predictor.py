@@ -5,9 +5,10 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.model import Model
+from selfsense_ros.core.streams.units import radians_of
 
 NEIGHBOURS = 3
-IDLE_STEP = 0.002
+IDLE_STEP_RAD = 0.002
 
 
 class Examples:
@@ -15,13 +16,15 @@ class Examples:
 
     def __init__(self, poses: Array, movements: Array, grids: Array) -> None:
         self._poses = poses.astype(float)
-        self._contexts = np.hstack([self._poses - movements, movements])
+        self._radians = radians_of(self._poses)
+        self._contexts = np.hstack([self._poses - movements, movements]) / np.tile(self._radians, 2)
         self._half_squares = np.square(self._contexts).sum(axis=1) / 2
         self._half_pose_squares = np.square(self._poses).sum(axis=1) / 2
         self._grids = grids
 
     def grids(self, poses: Array, movements: Array) -> Array:
         """The mean grid of the three nearest examples; no motion for an idle arm (Table I)."""
+        poses, movements = poses / self._radians, movements / self._radians
         contexts = np.hstack([poses - movements, movements])
         distances = self._half_squares - contexts @ self._contexts.T
         rows = np.arange(len(contexts))
@@ -30,7 +33,7 @@ class Examples:
             nearest = distances.argmin(axis=1)
             distances[rows, nearest] = np.inf
             total += self._grids[nearest]
-        total[np.abs(movements).max(axis=1) < IDLE_STEP] = 0
+        total[np.abs(movements).max(axis=1) < IDLE_STEP_RAD] = 0
         return total / NEIGHBOURS
 
     def distances(self, poses: Array) -> Array:

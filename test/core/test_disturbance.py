@@ -3,6 +3,7 @@ import pytest
 
 from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, Commanded, MotionGrid
+from selfsense_ros.core.body.settings import CommandSettings
 from selfsense_ros.core.streams.samples import Command, JointSample
 from support.puppet import START_NS, blank_model
 from support.servo_rig import Servo, drive, hold, smooth_moves, steps, streamed
@@ -28,7 +29,14 @@ def test_ordinary_servos_are_never_called_pushed(servo, plan):
 @pytest.mark.parametrize("plan", [hold, smooth_moves, streamed])
 @pytest.mark.parametrize("servo", ["prompt", "late"])
 def test_a_push_is_noticed_and_then_forgotten(servo, plan):
-    flagged, pushed = drive(plan, SERVOS[servo], pushed_joints=3, seconds=21, seed=1)
+    flagged, pushed = drive(
+        plan,
+        SERVOS[servo],
+        pushed_joints=3,
+        seconds=21,
+        seed=1,
+        commands=CommandSettings(topic_only=plan is hold),
+    )
     assert flagged[pushed].mean() >= 0.9
     just_pushed = np.convolve(pushed, np.ones(14))[: len(pushed)] > 0
     assert not flagged[~just_pushed].any()

@@ -64,13 +64,16 @@ class _Habits:
         )
 
 
-class IntentJudge:
+class DisturbanceDetector:
     """Matches each joint against a family of servos: prompt, late, sluggish and ringing.
 
     A joint is pushed when it moves away from all that the servos which match it could be doing.
+    Positions are in radians, or their like.
     """
 
     def __init__(self, joint_count: int) -> None:
+        self.suspects = np.zeros(joint_count, bool)
+        """The joints to which the latest `NO` was due."""
         self._weights = servo_weights()
         zeros = np.zeros(joint_count, np.float32)
         habits = _Habits(
@@ -89,15 +92,20 @@ class IntentJudge:
         self._unweighed_s += interval_s
         if self._usual is not None and self._unweighed_s < GLANCE_S:
             weights, sag, bound = self._usual
-            if (np.abs(np.einsum("ja,aj->j", weights, errors) - sag) < bound).all():
-                return Commanded.YES
+            misfits = np.abs(np.einsum("ja,aj->j", weights, errors) - sag)
+            if not np.count_nonzero(misfits >= bound):
+                return _unless_unexplained(np.isnan(misfits), movement, interval_s)
         verdict = self._weigh(errors, movement, interval_s)
         self._unweighed_s = 0.0
         return verdict
 
+    def release(self) -> None:
+        """No command is in force, so neither is a push against one."""
+        self._hold_s = 0.0
+
     def _weigh(self, errors: Array, movement: Array, interval_s: float) -> Commanded:
         speed = np.abs(movement) / interval_s
-        moving = speed > max(MOVING_SPEED, MOVING_STEP / interval_s)
+        moving = _moving(movement, interval_s)
         uncommanded = np.isnan(errors[0])
         # Column-major, since nearly every reduction runs down a joint's column.
         errors = np.where(uncommanded, 0, errors).astype(np.float32, "F")
@@ -119,6 +127,7 @@ class IntentJudge:
             self._catching_up = towards & moving & (flat_out | (self._catching_up & pushed))
             # If one servo fits all the joints, this command merely came early or late.
             pushed &= ~self._catching_up & (self._strain.min() > 1)
+            pushed &= np.abs(errors[0]) > LEAST_TOLERANCE
 
         if (pushed & moving).any():
             if not self._hold_s:
@@ -137,11 +146,22 @@ class IntentJudge:
             best = self._weights[habits.misfits.argmin(axis=0)]
             self._usual = best, habits.sag, (tolerance - jolt) / 2
 
-        if self._hold_s and (moving & (pushed if pushed.any() else ~uncommanded)).any():
+        self.suspects = moving & (pushed if pushed.any() else ~uncommanded)
+        if self._hold_s and self.suspects.any():
             return Commanded.NO
-        return Commanded.UNKNOWN if (moving & uncommanded).any() else Commanded.YES
+        return _unless_unexplained(uncommanded, movement, interval_s)
 
     def _learn(self, ahead: Array, travel: Array, speed: Array, interval_s: float) -> None:
         self._habits.append(self._habits[-1].after(ahead, travel, speed, interval_s))
         while self._habits[1].age_s < self._habits[-1].age_s - DOUBT_S:
             self._habits.popleft()
+
+
+def _moving(movement: Array, interval_s: float) -> Array:
+    return np.abs(movement) > max(MOVING_SPEED * interval_s, MOVING_STEP)
+
+
+def _unless_unexplained(uncommanded: Array, movement: Array, interval_s: float) -> Commanded:
+    if np.count_nonzero(uncommanded) and _moving(movement, interval_s)[uncommanded].any():
+        return Commanded.UNKNOWN
+    return Commanded.YES
