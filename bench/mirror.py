@@ -3,19 +3,23 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count, product
+from itertools import count, islice, product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import _photographs as photographs
 import click
 import cv2
 import numpy as np
+from _real import REPORT_ONLY
+from _replays import replay_summary
 from threadpoolctl import threadpool_limits
 
-from selfsense_ros.core.face.lesson import MOST_EXPRESSIONS
+from selfsense_ros.core.face.dataset import MOST_EXPRESSIONS
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
-from selfsense_ros.core.face.results import Recognition
 from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.results import Recognition
 from selfsense_ros.core.model import Model
 from selfsense_ros.experiments.mirror_trials import PARTNERS, first_verdict, sense, trial
 from selfsense_ros.io.model_file import load_model, save_model
@@ -23,11 +27,21 @@ from selfsense_ros.sim.scenes import open_scene
 from selfsense_ros.sim.settings import SceneSettings
 
 FACES = ("zeno", "boxy")
-RIGS = list(product(FACES, ("fixed", "head"), ("commanded", "measured")))
+RIGS = [(face, *rig) for face in FACES for rig in (("fixed", "measured"), ("head", "commanded"))]
 PAPER_RIGS = [("zeno", "head", "commanded"), ("boxy", "fixed", "measured")]
 """A GAN takes minutes to train, so only these get one."""
+REAL_LOOK = {"shadows": True, "blur_px": 0.8, "jpeg_quality": 60}
+HARD = {
+    "Rolled by 30°": {"roll_deg": 30},
+    "Slanted by 40°": {"slant_deg": 40},
+    "Glare": {"glare": 0.6},
+    "Hand-held": {"hand_held": True},
+    "A stranger beside": {"beside": "stranger"},
+    "A twin beside": {"beside": "twin"},
+    "The head seen from 20° aside": {"aside_deg": 20},
+}
 MOVING = ("stranger", "contrary", "mimic")
-FPS = 6
+FPS = 5
 MARK_EXPRESSIONS = 7
 DELAYS_S = (0.25, 0.55)
 EVERY_IN_FULL = 10
@@ -52,17 +66,16 @@ DETAILS = (
 )
 
 
-def learn(scene: SceneSettings, method: str, threads: int, cache: Path | None) -> Model:
-    path = cache and cache / f"{scene.face}-{scene.camera}-{scene.feedback}-{method}.model"
-    if path and path.exists():
+def learn(scene: SceneSettings, method: str, threads: int, cache: Path) -> Model:
+    path = cache / f"{scene.face}-{scene.camera}-{scene.feedback}-{method}.model"
+    if path.exists():
         return load_model(path)
     samples = list(sense(open_scene("face", 0, scene), 0, MOST_EXPRESSIONS))
     start_s, start_cpu_s = time.perf_counter(), time.process_time()
     model = learn_face(samples, FaceLearningSettings(method=method, threads=threads))
     model.quality["wall"] = time.perf_counter() - start_s
     model.quality["cpu"] = time.process_time() - start_cpu_s
-    if path:
-        save_model(model, path)
+    save_model(model, path)
     return model
 
 
@@ -108,6 +121,32 @@ def finds_mark(model: Model, scene: SceneSettings, seed: int, marked: bool) -> b
     return bool(np.mean(mark[found > 0] > 0) >= 0.5)
 
 
+def score_hard(
+    model: Model,
+    scene: SceneSettings,
+    rooms: list[str],
+    condition: str,
+    trials: int,
+    seeds: Iterator[int],
+) -> Scores:
+    """Twins get half as many trials. Angles go either way."""
+    scores: Scores = defaultdict(list)
+    for partner, verdict, number in (("mirror", "self", trials), ("twin", "twin", trials // 2)):
+        for seed in islice(seeds, number):
+            changes = {
+                name: value * (-1) ** seed if name in ("roll_deg", "aside_deg") else value
+                for name, value in HARD[condition].items()
+            }
+            changes |= REAL_LOOK | {"room_photo": rooms[seed // 2 % len(rooms)]}
+            first = first_verdict(trial(model, scene, seed, partner=partner, **changes))
+            scores[f"{partner}: {verdict}"].append(first.verdict == verdict)
+            if partner == "mirror":
+                scores["median expressions"].append(first.expressions)
+            else:
+                scores["twin: self"].append(first.verdict == "self")
+    return scores
+
+
 def step_s(model: Model, scene: SceneSettings, size: tuple[int, int]) -> float:
     """Processor time for each expression, with all of its frames at 30 fps and its joint states."""
     camera = scene.model_copy(update={"width": size[0], "height": size[1], "fps": 30})
@@ -127,40 +166,61 @@ def row(title: str, scores: Scores, columns: tuple[str, ...]) -> str:
 
 
 def print_table(rows: dict[str, Scores], columns: tuple[str, ...]) -> None:
-    print(f"\n| Method, head, camera, joints | {' | '.join(columns)} |")
+    print(f"\n| | {' | '.join(columns)} |")
     print("|---" * (len(columns) + 1) + "|")
     for title, scores in rows.items():
         print(row(title, scores, columns))
 
 
 @click.command()
-@click.option("--trials", default=50, help="For each partner and rig. A head has four rigs.")
-@click.option("--paper-trials", default=20, help="The same, for the paper's method.")
-@click.option("--first-seed", default=400_000, help="Lower seeds were used in development.")
+@click.option("--trials", default=50, help="For each partner and rig. A head has two rigs.")
+@click.option("--hard-trials", default=100, help="For each hard condition and head.")
+@click.option("--replays", default=5000, help="For each head.")
+@click.option("--hours", default=20, help="Of one unbroken replay, for each head.")
+@click.option("--paper-trials", default=20, help="As `--trials`, for the paper's method.")
+@click.option("--first-seed", default=500_000, help="Lower seeds were used in development.")
 @click.option("--threads", default=2, help="For learning.")
 @click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps the models.")
-def main(trials: int, paper_trials: int, first_seed: int, threads: int, cache: Path | None) -> None:
+def main(
+    trials: int,
+    hard_trials: int,
+    replays: int,
+    hours: int,
+    paper_trials: int,
+    first_seed: int,
+    threads: int,
+    cache: Path | None,
+) -> None:
     threadpool_limits(1)
     cv2.setNumThreads(1)
-    totals: dict[str, Scores] = defaultdict(lambda: defaultdict(list))
-    rows, timings, seeds = {}, [], count(first_seed)
+    cache = cache or Path(click.get_current_context().with_resource(TemporaryDirectory()))
+    rooms = photographs.rooms(REPORT_ONLY, cache)
+    rows, hard, nulls, timings, seeds = {}, {}, [], [], count(first_seed)
     jobs = [("learned", trials, rig) for rig in RIGS]
     jobs += [("paper", paper_trials, rig) for rig in PAPER_RIGS if paper_trials]
     for method, number, (face, camera, feedback) in jobs:
         title = f"`{method}`, {face}, {camera}, {feedback}"
-        scene = SceneSettings(face=face, camera=camera, feedback=feedback, fps=FPS)
+        photographed = (method, camera) == ("learned", "fixed")
+        skin = photographs.skin(face) if photographed else ""
+        scene = SceneSettings(face=face, camera=camera, feedback=feedback, fps=FPS, skin_photo=skin)
         model = learn(scene, method, threads, cache)
         rows[title] = score(model, scene, number, seeds)
         click.echo(row(title, rows[title], COLUMNS + DETAILS), err=True)
-        for name, values in rows[title].items() if method == "learned" else ():
-            totals[f"**`learned`, {face}, all**"][name] += values
+        if photographed:
+            for condition in HARD:
+                name = f"{condition}, {face}"
+                hard[name] = score_hard(model, scene, rooms, condition, hard_trials, seeds)
+                click.echo(row(name, hard[name], COLUMNS[:4]), err=True)
+            nulls.append(f"{face}: {replay_summary(model, scene, replays, hours, seeds)}")
         if (face, camera, feedback) in PAPER_RIGS:
             steps = " | ".join(f"{step_s(model, scene, size):.3f}" for size in SIZES)
             learning = "{wall:.0f} s ({cpu:.0f} s of CPU)".format(**model.quality)
             timings.append(f"| {title} | {learning} | {steps} |")
 
-    print_table(totals | rows, COLUMNS)
-    print_table(totals | {title: each for title, each in rows.items() if "paper" in title}, DETAILS)
+    print_table(rows, COLUMNS)
+    print_table(rows, DETAILS)
+    print_table(hard, COLUMNS[:4])
+    print("", *nulls, sep="\n")
     print(f"\nOne step over the second that an expression takes (target {STEP_TARGET}):\n")
     print(f"| | Learning | {' | '.join(f'{width}x{height}' for width, height in SIZES)} |")
     print("|---" * (len(SIZES) + 2) + "|", *timings, sep="\n")

@@ -7,7 +7,7 @@ import click
 from rclpy.parameter import Parameter
 
 from selfsense_ros.cli.progress import print_facts, progress_bars
-from selfsense_ros.core.face.results import Recognition
+from selfsense_ros.core.mirror.results import Recognition
 from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.resources import share_path
 from selfsense_ros.nodes import graph
@@ -16,7 +16,7 @@ from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.mirror import MirrorReport
 
 BABBLING_S = 270.0
-EXPRESSIONS_PER_ACT = 8
+EXPRESSIONS_PER_ACT = 10
 ACTS: dict[str, dict[str, Any]] = {
     "Before the mirror": {"partner": "mirror"},
     "A mark is put on its face": {"marked": True},
@@ -32,9 +32,10 @@ def run(folder: Path, seed: int) -> None:
         with progress_bars() as progress:
             model = live.learn("self_recognition", BABBLING_S, progress)
         print_facts(model_facts(model))
-        acts = {title: _act(live, title, changes, report) for title, changes in ACTS.items()}
+        for title, changes in ACTS.items():
+            _act(live, title, changes, report)
         conclusion = live.nodes["self_recognition"].test.conclusion
-    sections = {"What stood before the robot": acts, "Model": model_facts(model)}
+    sections = {"Model": model_facts(model)}
     report.write(folder / "report.html", "Live demo on the simulated face", conclusion, sections)
 
 
@@ -50,16 +51,16 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
     return graph.with_parameters(nodes, use_sim_time=True, silence_s=60.0)
 
 
-def _act(live: Composition, title: str, changes: dict[str, Any], report: MirrorReport) -> str:
+def _act(live: Composition, title: str, changes: dict[str, Any], report: MirrorReport) -> None:
     """Change the scene and print each verdict. The test is not told."""
     click.echo(f"\n{title}:")
     live.nodes["simulator"].set_parameters([Parameter(n, value=v) for n, v in changes.items()])
     test = live.nodes["self_recognition"].test
+    report.begin_act(title)
     for _ in range(EXPRESSIONS_PER_ACT):
         result = _next_result(live, test)
         report.add(result)
-        click.echo(f"  {result.verdict:<9} {result.p_self:7.2%}  {result.reason}")
-    return f"{result.verdict}{', marked' * result.marked}"
+        click.echo(f"  {result.verdict:<9} {result.confidence:>6}  {result.reason}")
 
 
 def _next_result(live: Composition, test: Any) -> Recognition:

@@ -9,7 +9,7 @@ import click
 from selfsense_ros.cli import options
 from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
 from selfsense_ros.core.face.mirror_test import MirrorTest
-from selfsense_ros.core.face.settings import MirrorTestSettings
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.io.model_file import load_model
 from selfsense_ros.io.outputs import check_output, output_folder
 from selfsense_ros.io.recording import Recording
@@ -56,7 +56,7 @@ def command(
     with progress_bars() as progress:
         for result in test.run(recording.read(progress)):
             report.add(result)
-    warnings = [*recording.warnings(), *split_health(test.watcher.health())[1]]
+    warnings = [*recording.warnings(), *split_health(test.synchronizer.health())[1]]
     print_warnings(warnings)
     if output:
         sections = {"Recording": recording_facts(recording), "Model": model_facts(test.model)}
@@ -67,10 +67,8 @@ def command(
     if as_json:
         click.echo(json.dumps(end.summary()))
         return
-    facts = {
-        "Verdict": end.verdict,
-        "Reason": end.reason,
-        "Confidence in self": f"{end.p_self:.2%}",
-    }
+    facts = {"Verdict": end.verdict, "Reason": end.reason}
+    if end.confidence:
+        facts["Confidence in self"] = end.confidence
     facts["Expressions"] = str(end.expressions)
     print_facts(facts | ({"Report": str(output / "report.html")} if output else {}))

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from rich.console import RenderableType
 from rich.table import Table
 
-from selfsense_ros.core.face.lesson import MOST_EXPRESSIONS
-from selfsense_ros.core.face.results import Recognition
+from selfsense_ros.core.face.dataset import MOST_EXPRESSIONS
 from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.results import Recognition
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 from selfsense_ros.experiments.mirror_trials import PARTNERS, first_verdict, learn_head, trial

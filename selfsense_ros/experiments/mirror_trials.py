@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from selfsense_ros.core.face.lesson import MOST_EXPRESSIONS
+from selfsense_ros.core.face.dataset import MOST_EXPRESSIONS
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import NOT_STARTED, MirrorTest
-from selfsense_ros.core.face.results import Recognition
 from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.results import Recognition
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Sample

@@ -8,11 +8,12 @@ from sensor_msgs.msg import Image
 
 from selfsense_ros import msg
 from selfsense_ros.core.errors import SelfsenseError
+from selfsense_ros.core.face.dataset_builder import FaceDatasetBuilder
 from selfsense_ros.core.face.live_test import LiveTest
-from selfsense_ros.core.face.methods import learn_rehearsed
-from selfsense_ros.core.face.rehearsal import Rehearsal
-from selfsense_ros.core.face.results import Recognition
-from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSettings
+from selfsense_ros.core.face.methods import learn_gathered
+from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.results import Recognition
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io import messages
@@ -44,7 +45,7 @@ class SelfRecognitionNode(SelfsenseNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("self_recognition", **options)
         self.test: LiveTest | None = None
-        self._rehearsal = Rehearsal()
+        self._builder = FaceDatasetBuilder()
         self.subscribe(JOINT_STATES, self._on_joints)
         self.subscribe(IMAGE, self._on_image)
         self.serve("~/test", self._restart)
@@ -53,20 +54,20 @@ class SelfRecognitionNode(SelfsenseNode):
         self.learner.start()
 
     def start_gathering(self) -> None:
-        self._rehearsal = Rehearsal(self.settings(learner.JointChoice).joint_names)
+        self._builder = FaceDatasetBuilder(self.settings(learner.JointChoice).joint_names)
 
     def gathered_s(self) -> float:
-        return self._rehearsal.duration_s
+        return self._builder.duration_s
 
     def learning_task(self) -> Learn:
-        return partial(learn_rehearsed, self._rehearsal, self.settings(FaceLearningSettings))
+        return partial(learn_gathered, self._builder, self.settings(FaceLearningSettings))
 
     def use(self, model: Model) -> None:
         self.test = LiveTest(model, self.settings(MirrorTestSettings), np.random.default_rng())
-        self._rehearsal = Rehearsal()
+        self._builder = FaceDatasetBuilder()
 
     def health(self) -> dict[str, str]:
-        return (self.test or self._rehearsal).watcher.health() | self.learner.health()
+        return (self.test or self._builder).synchronizer.health() | self.learner.health()
 
     def destroy_node(self) -> None:
         self.learner.close()
@@ -81,7 +82,7 @@ class SelfRecognitionNode(SelfsenseNode):
     def _on_joints(self, message: Any) -> None:
         sample = to_joint_sample(message, self.now_ns())
         if self.learner.gathering:
-            self._rehearsal.add(sample)
+            self._builder.add(sample)
         if self.test:
             self.test.add(sample)
 
@@ -101,11 +102,11 @@ class SelfRecognitionNode(SelfsenseNode):
         )
 
     def _gather(self, frame: Frame) -> None:
-        self._rehearsal.add(frame)
+        self._builder.add(frame)
         enough = (
             self.gathered_s() >= ENOUGH_S and not self.settings(learner.ModelSettings).learn_after_s
         )
-        if self.learner.state == "gathering" and (enough or self._rehearsal.is_full):
+        if self.learner.state == "gathering" and (enough or self._builder.is_full):
             self.learner.learn()
 
     def _ask(self, test: LiveTest, frame: Frame) -> None:

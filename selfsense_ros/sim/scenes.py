@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pkgutil import resolve_name
 
-from selfsense_ros.core.babbling.choreographer import Choreographer
+from selfsense_ros.core.babbling.motion_planner import MotionPlanner
 from selfsense_ros.core.babbling.moves import Move
 from selfsense_ros.core.babbling.ranges import JointRange, Limits
 from selfsense_ros.core.babbling.settings import BabblingSettings
@@ -66,12 +66,12 @@ def record(
     )
     # By the clock, unlike the babbler: the simulated arm may be pushed on purpose.
     limits = Limits(joint_ranges(robot))
-    choreographer = Choreographer(limits, settings)
+    planner = MotionPlanner(limits, settings)
     move = Move(robot.pose[None, [robot.joint_names.index(name) for name in limits.names]])
     began_ns = robot.time_ns
     for _ in range(round(seconds * robot.settings.fps)):
         if (robot.time_ns - began_ns) / 1e9 >= move.duration_s + move.rest_s:
-            move, began_ns = choreographer.next_move(move.positions[-1]), robot.time_ns
+            move, began_ns = planner.next_move(move.positions[-1]), robot.time_ns
             command = Command(0, began_ns, limits.names, move.times_s, move.positions)
             robot.command(command)
             yield command

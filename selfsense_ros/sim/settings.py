@@ -46,9 +46,18 @@ class SceneSettings(Settings):
     feedback: Literal["commanded", "measured"] = setting(
         "commanded", "What the face reports: its commands, as PWM servos do, or its positions."
     )
-    partner: Literal["mirror", "twin", "stranger", "contrary", "mimic", "photograph", "nobody"] = (
-        setting("mirror", "What the face stands before.")
-    )
+    partner: Literal[
+        "mirror", "twin", "stranger", "contrary", "mimic", "replay", "photograph", "nobody"
+    ] = setting("mirror", "What the face, or the body of a mirror scene, stands before.")
+    beside: Literal["nobody", "twin", "stranger"] = setting("nobody", "Who is beside the partner.")
     partner_delay_s: float = setting(0.0, "How late the partner moves.", unit="s", low=0, high=10)
-    marked: bool = setting(False, "Put a mark on the face.")
+    marked: bool = setting(False, "Put a mark on the face, or on the Nao of `mirror-nao`.")
     black_background: bool = setting(False, "Leave out the room behind the face.")
+    room_photo: str = setting("", "A photograph to show behind the partner, in place of the room.")
+    skin_photo: str = setting("", "A photograph whose grain covers the head.")
+    roll_deg: float = setting(0.0, "Rolls the face's picture.", low=-180, high=180)
+    slant_deg: float = setting(0.0, "Slants the face's picture, in perspective.", low=0, high=70)
+    aside_deg: float = setting(0.0, "Sees the head from this far to one side.", low=-70, high=70)
+    glare: float = setting(0.0, "How much a streak of light whitens the face.", low=0, high=1)
+    hand_held: bool = setting(False, "The face shows in a small mirror that wavers.")
+    blur_px: float = setting(0.0, "How far the face is out of focus.", unit="px", low=0, high=20)

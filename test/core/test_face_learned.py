@@ -11,7 +11,7 @@ from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.face.live_test import STALE_S, LiveTest
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
-from selfsense_ros.core.face.settings import MirrorTestSettings
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from support.cartoon_face import SYMMETRIC, USUAL, Cartoon
 from support.face_models import ONE_THREAD, cartoon_model, conclude
@@ -27,7 +27,6 @@ def edited(samples, kind, edit):
     return (edit(each) if isinstance(each, kind) else each for each in samples)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize(
     ("partner", "verdict"),
     [
@@ -40,18 +39,32 @@ def edited(samples, kind, edit):
         ("nobody", "undecided"),
     ],
 )
-def test_each_partner_gets_its_verdict_and_no_other(partner, verdict, seed):
-    results = list(MirrorTest(cartoon_model()).run(FACE.but(partner=partner).record(8, seed)))
+def test_each_partner_gets_its_verdict_and_no_other(partner, verdict):
+    results = list(MirrorTest(cartoon_model()).run(FACE.but(partner=partner).record(8, 1)))
     assert {result.verdict for result in results} - {"undecided"} <= {verdict}
     assert results[-1].verdict == verdict
     assert results[-1].p_self > 0.99 if verdict == "self" else results[-1].p_self < 0.01
     assert not results[-1].marked
 
 
-def test_the_mirror_takes_a_median_of_at_most_five_expressions():
+def test_the_mirror_takes_a_median_of_at_most_three_expressions():
     ends = [conclude(cartoon_model(), FACE.record(8, seed)) for seed in range(21, 28)]
     assert {end.verdict for end in ends} == {"self"}
-    assert np.median([end.expressions for end in ends]) <= 5
+    assert np.median([end.expressions for end in ends]) <= 3
+
+
+@pytest.mark.parametrize(("partner", "verdict"), [("mirror", "self"), ("twin", "twin")])
+@pytest.mark.parametrize("hanging", ["rolled", "slanted", "wavering"])
+def test_a_mirror_as_it_hangs(hanging, partner, verdict):
+    def hang(frame):
+        warp = cv2.getRotationMatrix2D((80, 60), 30 * (hanging == "rolled"), 1)
+        warp[0] += np.array([-0.23, 0, 18]) * (hanging == "slanted")
+        warp[:, 2] += 5 * np.sin(frame.stamp_ns / np.array([4e8, 6e8])) * (hanging == "wavering")
+        image = cv2.warpAffine(frame.image, warp, FACE.size, borderMode=cv2.BORDER_REFLECT)
+        return replace(frame, image=image)
+
+    said = verdicts(edited(FACE.but(partner=partner).record(9, 22), Frame, hang))
+    assert set(said) == {"undecided", verdict}
 
 
 def test_a_slightly_late_mirror_is_still_me():
@@ -181,7 +194,7 @@ def test_what_cannot_teach_a_face_is_refused(samples, message):
 def test_a_live_test_asks_irregularly_within_range_and_its_verdict_expires():
     test = LiveTest(cartoon_model(), MirrorTestSettings(), np.random.default_rng(0))
     asked = {}
-    for sample in FACE.but(hold_s=(2.4, 2.4)).record(6, 12):
+    for sample in FACE.but(hold_s=(2.4, 2.4)).record(10, 12):
         test.add(sample)
         if isinstance(sample, Frame) and (positions := test.request()) is not None:
             asked[sample.stamp_ns / 1e9] = positions

@@ -5,7 +5,7 @@ import pytest
 from torch import nn
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.face import lesson, rehearsal
+from selfsense_ros.core.face import dataset, dataset_builder
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.paper import learning, training
 from selfsense_ros.core.face.paper.cgan import Discriminator, Generator, Shape
@@ -66,8 +66,8 @@ def test_a_file_that_is_no_checkpoint_is_left_alone(tmp_path):
 
 
 def test_the_papers_size_streams_what_does_not_fit_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(rehearsal, "MAX_FRAMES", 220)
-    monkeypatch.setattr(lesson, "MOST_EXPRESSIONS", 24)
+    monkeypatch.setattr(dataset_builder, "MAX_FRAMES", 220)
+    monkeypatch.setattr(dataset, "MOST_EXPRESSIONS", 24)
     monkeypatch.setattr(training, "BATCH", 2)
     monkeypatch.setitem(learning.SHAPES, "paper", (*learning.SHAPES["paper"][:2], 2))
     model = learn(50, gan_size="paper", gan_steps=1, checkpoint=str(tmp_path / "gan"))

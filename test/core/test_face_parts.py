@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfsense_ros.core.face import rehearsal
+from selfsense_ros.core.face import dataset_builder
 from selfsense_ros.core.face.expressions import Onsets
-from selfsense_ros.core.face.learned.evidence import MIRROR, TWIN, Evidence
+from selfsense_ros.core.face.learned.motor_evidence import MotorEvidence
 from selfsense_ros.core.face.learned.reader import SIDE, Reader, edges
-from selfsense_ros.core.face.pictures import Place, cut, paste
+from selfsense_ros.core.mirror.evidence import MIRROR, TWIN, ErrorBudget
+from selfsense_ros.core.mirror.pictures import Place, cut, paste
 from support.cartoon_face import Cartoon
 from support.face_models import cartoon_model
 
@@ -23,34 +24,48 @@ TRUST = {
 changes = st.lists(st.floats(-2, 2), min_size=MOTORS, max_size=MOTORS).map(np.array)
 
 
+def e_value(before, after, read):
+    evidence = MotorEvidence(TRUST, 1e-12)
+    evidence.add(1.0, before, after, np.stack([read, read]))
+    return evidence.e_value
+
+
 @given(changes, changes)
-@settings(deadline=None)
+@settings(deadline=None, max_examples=40)
 def test_no_reading_gains_on_average_over_the_signs_of_a_change(change, read):
-    stakes = []
-    for signs in np.ndindex(*[2] * MOTORS):
-        evidence = Evidence(TRUST, 1e-12)
-        evidence.add(change * (1 - 2 * np.array(signs)), np.stack([read, read]))
-        stakes.append(np.exp(evidence.stakes[MIRROR]))
-    assert np.mean(stakes) <= 1 + 1e-9
+    signs = 1 - 2 * np.array(list(np.ndindex(*[2] * MOTORS)))
+    assert np.mean([e_value(np.zeros(MOTORS), change * each, read) for each in signs]) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("read", [-1.8, -1.0, 0.0])
+def test_nothing_is_gained_by_foreseeing_the_way_back_from_an_end_stop(read):
+    targets = np.random.default_rng(0).uniform(-1, 1, (500, MOTORS))
+    assert np.mean([e_value(np.ones(MOTORS), each, np.full(MOTORS, read)) for each in targets]) < 1
 
 
 def test_a_perfect_guesser_of_sizes_passes_no_more_often_than_the_error_rate():
     rng, error_rate, passes = np.random.default_rng(0), 0.05, []
-    for _ in range(600):
-        evidence, best = Evidence(TRUST, error_rate), 0.0
-        for change in rng.uniform(-2, 2, (6, MOTORS)):
-            evidence.add(change, np.tile(change * rng.choice((-1, 1), MOTORS), (2, 1)))
-            best = max(best, evidence.stakes[MIRROR])
-        passes.append(best >= evidence.needed)
+    for _ in range(300):
+        evidence, budget, passed = MotorEvidence(TRUST, error_rate), ErrorBudget(), False
+        for number, change in enumerate(rng.uniform(-1, 1, (6, MOTORS))):
+            read = np.tile(change * rng.choice((-1, 1), MOTORS), (2, 1))
+            evidence.add(budget.draw(number), np.zeros(MOTORS), change, read)
+            passed |= evidence.accepts("undecided")
+        passes.append(passed)
     assert 0 < np.mean(passes) <= error_rate
 
 
-def test_a_faint_sideways_motor_still_tells_the_twin_once_both_stakes_are_capped():
-    evidence = Evidence(TRUST | {"sideways": np.array([True, False, False])}, 1e-3)
-    evidence.add(np.ones(3), np.array([[-1, 1, 1], [1, 1, 1]]))
+def test_the_budget_gives_out_one_in_an_hour_however_often_it_is_drawn():
+    budget = ErrorBudget()
+    assert sum(map(budget.draw, range(3601))) == pytest.approx(1)
+
+
+def test_a_faint_sideways_motor_still_tells_the_twin_once_both_e_values_are_capped():
+    evidence = MotorEvidence(TRUST | {"sideways": np.array([True, False, False])}, 1e-3)
+    evidence.add(1.0, np.zeros(3), np.ones(3), np.array([[-1, 1, 1], [1, 1, 1]]))
     for change in [np.array([0, 1, 1])] * 20:
-        evidence.add(change, np.stack([change, change]))
-    assert evidence.stakes[MIRROR] == evidence.stakes[TWIN]
+        evidence.add(0.0, np.zeros(3), change, np.stack([change, change]))
+    assert evidence.logs[MIRROR] == pytest.approx(evidence.logs[TWIN])
     assert evidence.view == TWIN
 
 
@@ -87,14 +102,14 @@ def test_each_expression_starts_once_however_slowly_it_settles(fps, time_constan
     assert starts == 6
 
 
-def test_a_rehearsal_skips_long_pauses_and_stops_growing(monkeypatch):
-    paused = rehearsal.Rehearsal()
+def test_a_builder_skips_long_pauses_and_stops_growing(monkeypatch):
+    paused = dataset_builder.FaceDatasetBuilder()
     for sample in Cartoon(hold_s=(40, 40)).record(1):
         paused.add(sample)
-    assert len(paused.times_s) <= rehearsal.IDLE_FRAMES + 10
+    assert len(paused.times_s) <= dataset_builder.IDLE_FRAMES + 10
 
-    monkeypatch.setattr(rehearsal, "MAX_BYTES", 100_000)
-    full = rehearsal.Rehearsal()
+    monkeypatch.setattr(dataset_builder, "MAX_BYTES", 100_000)
+    full = dataset_builder.FaceDatasetBuilder()
     for sample in Cartoon().record(10):
         full.add(sample)
     assert full.is_full

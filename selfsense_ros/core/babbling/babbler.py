@@ -8,9 +8,9 @@ from itertools import compress
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.babbling.choreographer import Choreographer
 from selfsense_ros.core.babbling.feedback import JointFeedback
 from selfsense_ros.core.babbling.monitor import MoveMonitor
+from selfsense_ros.core.babbling.motion_planner import MotionPlanner
 from selfsense_ros.core.babbling.moves import STEP_S, Move, brake
 from selfsense_ros.core.babbling.ranges import JointRange, Limits
 from selfsense_ros.core.babbling.settings import BabblingSettings
@@ -45,7 +45,7 @@ class Babbler:
         self.limits, self._settings = Limits(ranges), settings
         self.feedback = JointFeedback(self.limits, settings)
         self._tolerance = self.limits.tolerance(settings.following_tolerance)
-        self._choreographer = Choreographer(self.limits, settings)
+        self._planner = MotionPlanner(self.limits, settings)
         self.state, self.reason = State.STOPPED, "not started"
         self.moves = 0
         self._monitor: MoveMonitor | None = None
@@ -80,7 +80,7 @@ class Babbler:
             )
         if self.state is State.COVERED:
             self._until_covered = False
-        self._choreographer.restart()
+        self._planner.restart()
         self.state, self.reason, self._ticked_ns = State.BABBLING, "", now_ns
 
     def stop(self, now_ns: int) -> Command | None:
@@ -97,10 +97,10 @@ class Babbler:
         if len(positions) != len(names) or not np.isfinite(positions).all():
             raise SelfsenseError("a requested pose needs one finite position for each name")
         pose = self.limits.posture.copy()
-        if self._monitor and not self._choreographer.ramping:
+        if self._monitor and not self._planner.ramping:
             pose = self._monitor.end.copy()
         pose[[self.limits.names.index(name) for name in names]] = positions
-        self._choreographer.request = np.clip(pose, self.limits.low, self.limits.high)
+        self._planner.request = np.clip(pose, self.limits.low, self.limits.high)
 
     def tick(self, now_ns: int) -> Command | None:
         """Call at 5 Hz or more, and send what it returns to the robot."""
@@ -116,7 +116,7 @@ class Babbler:
     def _babble(self, monitor: MoveMonitor, now_ns: int) -> Command | None:
         if monitor.blocked.any():
             if not self._settings.joints_measured:
-                self._choreographer.restart()
+                self._planner.restart()
                 return self._set_out(now_ns)
             self.state = State.BLOCKED
             self.reason = f"{self._named(monitor.blocked)} stopped following"
@@ -126,10 +126,10 @@ class Babbler:
             lagged_ns = now_ns - to_ns(self._settings.following_delay_s)
             self._rest_from_ns = max(self._rest_from_ns, lagged_ns)
             return None
-        rest_s = monitor.move.rest_s if self._choreographer.request is None else 0.0
+        rest_s = monitor.move.rest_s if self._planner.request is None else 0.0
         if now_ns < self._rest_from_ns + to_ns(rest_s):
             return None
-        if self._until_covered and self._choreographer.coverage.covered:
+        if self._until_covered and self._planner.coverage.covered:
             self.state, self.reason = State.COVERED, "more babbling would add few new poses"
             return None
         # From the last target, which the robot has reached, so that a sagging joint does not creep.
@@ -140,7 +140,7 @@ class Babbler:
 
     def _move_on(self, start: Array, unseen_s: float, now_ns: int) -> Command:
         self.moves += 1
-        move = self._choreographer.next_move(start)
+        move = self._planner.next_move(start)
         lead_in_s = max(self._way_s(move.positions[1]), STEP_S) + unseen_s
         command = self._send(replace(move, lead_in_s=lead_in_s), now_ns)
         self._last_move = self._monitor
@@ -210,7 +210,7 @@ class Babbler:
     def _see(self, monitor: MoveMonitor, grid: MotionGrid) -> None:
         speeds = np.abs(monitor.move.velocity(monitor.reached_s))
         if not monitor.finished and np.max(speeds / self.limits.speed) >= CLEAR_MOVEMENT:
-            self._choreographer.coverage.see(self.feedback.pose, float(grid.cells.mean()))
+            self._planner.coverage.see(self.feedback.pose, float(grid.cells.mean()))
 
     def _staleness(self, now_ns: int) -> str:
         stale = self._named(self.feedback.stale(now_ns))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.face.pictures import moved
-from selfsense_ros.core.face.watcher import Glance
+from selfsense_ros.core.mirror.pictures import moved
+from selfsense_ros.core.mirror.synchronizer import PosedFrame
 
 SPEED_SPAN_S = 0.12
 LEAST_SPEED = 0.25
@@ -17,7 +17,7 @@ SHORTEST_EXPRESSION_S = 0.4
 LEAST_WAIT_S, LONGEST_WAIT_S = 0.6, 2.5
 """After the joints stop. The second ends the wait for a picture that stays still, or never is."""
 STILL_S = 0.25
-KEPT_GLANCES, KEPT_POSES = 75, 600
+KEPT_FRAMES, KEPT_POSES = 75, 600
 
 
 @dataclass(frozen=True)
@@ -74,55 +74,55 @@ class Onsets:
 
 @dataclass(frozen=True)
 class Expression:
-    before: Glance
-    after: Glance
-    glances: list[Glance]
+    before: PosedFrame
+    after: PosedFrame
+    frames: list[PosedFrame]
     """Those since the expression before, up to `after`."""
     times_s: Array
     poses: Array
     """The robot's own recent poses."""
 
 
-def differ(glance: Glance, other: Glance) -> bool:
-    return moved(glance.thumbnail, other.thumbnail)
+def differ(frame: PosedFrame, other: PosedFrame) -> bool:
+    return moved(frame.thumbnail, other.thumbnail)
 
 
 class ExpressionFinder:
-    """Takes glances whose poses run from -1 to 1."""
+    """Takes frames whose poses run from -1 to 1."""
 
     def __init__(self, jitter: Array) -> None:
         self._onsets = Onsets(jitter)
-        self._glances: deque[Glance] = deque(maxlen=KEPT_GLANCES)
+        self._frames: deque[PosedFrame] = deque(maxlen=KEPT_FRAMES)
         self._track: deque[tuple[float, Array]] = deque(maxlen=KEPT_POSES)
-        self._previous: Glance | None = None
-        self._before: Glance | None = None
+        self._previous: PosedFrame | None = None
+        self._before: PosedFrame | None = None
 
-    def add(self, glance: Glance) -> Expression | None:
+    def add(self, frame: PosedFrame) -> Expression | None:
         found = None
-        if self._onsets.step(glance.time_s, glance.pose):
+        if self._onsets.step(frame.time_s, frame.pose):
             found, self._before = self._close(), self._previous
-        self._previous = glance
-        self._glances.append(glance)
-        self._track.append((glance.time_s, glance.pose))
-        return self._close() if self._before and self._settled(glance, self._before) else found
+        self._previous = frame
+        self._frames.append(frame)
+        self._track.append((frame.time_s, frame.pose))
+        return self._close() if self._before and self._settled(frame, self._before) else found
 
     def flush(self) -> Expression | None:
         """The last expression, if the stream has not ended in the middle of it."""
         resting = self._previous and self._previous.time_s - self._onsets.moved_s >= STILL_S
         return self._close() if resting else None
 
-    def _settled(self, glance: Glance, before: Glance) -> bool:
-        waited_s = glance.time_s - self._onsets.moved_s
+    def _settled(self, frame: PosedFrame, before: PosedFrame) -> bool:
+        waited_s = frame.time_s - self._onsets.moved_s
         if not LEAST_WAIT_S <= waited_s < LONGEST_WAIT_S:
             return waited_s >= LONGEST_WAIT_S
-        earlier = [g for g in self._glances if g.time_s <= glance.time_s - STILL_S]
-        return bool(earlier) and not differ(glance, earlier[-1]) and differ(glance, before)
+        earlier = [g for g in self._frames if g.time_s <= frame.time_s - STILL_S]
+        return bool(earlier) and not differ(frame, earlier[-1]) and differ(frame, before)
 
     def _close(self) -> Expression | None:
         before, self._before = self._before, None
-        if before is None or not self._glances:
+        if before is None or not self._frames:
             return None
-        glances = list(self._glances)
-        self._glances.clear()
+        frames = list(self._frames)
+        self._frames.clear()
         times_s, poses = zip(*self._track, strict=True)
-        return Expression(before, glances[-1], glances, np.array(times_s), np.array(poses))
+        return Expression(before, frames[-1], frames, np.array(times_s), np.array(poses))

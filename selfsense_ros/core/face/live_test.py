@@ -3,9 +3,9 @@
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.face.mirror_test import MirrorTest
-from selfsense_ros.core.face.results import Recognition
-from selfsense_ros.core.face.settings import MirrorTestSettings
+from selfsense_ros.core.face.mirror_test import NOT_STARTED, MirrorTest
+from selfsense_ros.core.mirror.results import Recognition
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.samples import Frame, Sample
@@ -33,12 +33,13 @@ class LiveTest(MirrorTest):
                 self._due_ns = self._now_ns + to_ns(self._rng.uniform(*PAUSE_S))
             elif abs(self._now_ns - self._judged_ns) > to_ns(STALE_S):
                 self._judged_ns = self._now_ns
-                self.restart()
+                self._judge.lapse()
+                self.conclusion, self._count = NOT_STARTED, 0
         return results
 
     def request(self) -> Array | None:
-        """When it is time for the next expression: joint positions, within those learned."""
+        """When the next expression is due: joint positions, drawn evenly from those learned."""
         if self._latest is None or 0 < self._due_ns - self._now_ns <= to_ns(ASK_AGAIN_S):
             return None
         self._due_ns = self._now_ns + to_ns(ASK_AGAIN_S)
-        return self._motors.positions(self._judge.next_pose(self._latest.pose, self._rng))
+        return self._motors.positions(self._rng.uniform(-1, 1, len(self._latest.pose)))

@@ -2,16 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
-from selfsense_ros.core.face.lesson import make_lesson
-from selfsense_ros.core.face.rehearsal import Rehearsal
-from selfsense_ros.core.face.results import Judge
-from selfsense_ros.core.face.settings import FaceLearningSettings, MirrorTestSettings
+from selfsense_ros.core.face.dataset import make_dataset
+from selfsense_ros.core.face.dataset_builder import FaceDatasetBuilder
+from selfsense_ros.core.face.expressions import Expression
+from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.results import Recognition
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Sample
+
+
+class Judge(Protocol):
+    """One test, from its first expression. Poses run from -1 to 1."""
+
+    def step(self, expression: Expression) -> Recognition: ...
+
+    def lapse(self) -> None:
+        """Withdraw the verdict, without starting a new test."""
 
 
 def learn_face(
@@ -21,42 +33,42 @@ def learn_face(
     joint_names: Sequence[str] = (),
 ) -> Model:
     """Several recordings may follow one another in `samples`."""
-    rehearsal, rest = Rehearsal(joint_names), iter(samples)
+    builder, rest = FaceDatasetBuilder(joint_names), iter(samples)
     for sample in rest:
-        rehearsal.add(sample)
-        if rehearsal.is_full:
+        builder.add(sample)
+        if builder.is_full:
             break
-    return learn_rehearsed(rehearsal, settings, progress, rest)
+    return learn_gathered(builder, settings, progress, rest)
 
 
-def learn_rehearsed(
-    rehearsal: Rehearsal,
+def learn_gathered(
+    builder: FaceDatasetBuilder,
     settings: FaceLearningSettings = FaceLearningSettings(),
     progress: Progress = silent,
     rest: Iterable[Sample] = (),
 ) -> Model:
-    """`rest` is what did not fit in the rehearsal. Only the paper's full-size GAN reads it."""
-    rehearsal.finish()
+    """`rest` is what did not fit in the builder. Only the paper's full-size GAN reads it."""
+    builder.finish()
     with threadpool_limits(settings.threads):
         progress("Finding the expressions", 0.0)
-        lesson = make_lesson(rehearsal, flipped=settings.seen_in == "camera")
+        dataset = make_dataset(builder, flipped=settings.seen_in == "camera")
         if settings.method == "paper":
             from selfsense_ros.core.face.paper.learning import learn_gan
 
-            arrays, quality = learn_gan(lesson, rest, settings, progress)
+            arrays, quality = learn_gan(dataset, rest, settings, progress)
         else:
             from selfsense_ros.core.face.learned.learning import learn
 
-            arrays, quality = learn(lesson, settings.seed, progress)
+            arrays, quality = learn(dataset, settings.seed, progress)
     return Model(
         "face",
         settings.method,
-        lesson.joint_names,
-        rehearsal.image_size or (0, 0),
-        lesson.lag_s,
+        dataset.joint_names,
+        builder.image_size or (0, 0),
+        dataset.lag_s,
         settings=settings.model_dump(exclude={"checkpoint"}),
         quality=quality,
-        arrays=arrays | lesson.motors.arrays(),
+        arrays=arrays | dataset.motors.arrays(),
     )
 
 

@@ -8,7 +8,7 @@ from scipy.ndimage import binary_closing, binary_fill_holes, binary_propagation,
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import NothingToLearnError
-from selfsense_ros.core.face.pictures import Place, cut
+from selfsense_ros.core.mirror.pictures import Place, cut
 
 SIDE = 64
 LARGEST_FACE = 96

@@ -1,4 +1,4 @@
-"""Settings of learning a face and of the mirror test."""
+"""Settings of learning a face."""
 
 from typing import Literal
 
@@ -21,20 +21,4 @@ class FaceLearningSettings(Settings):
     gan_steps: int = setting(0, "Batches to train the GAN on; 0 for its size's own number.", low=0)
     checkpoint: str = setting(
         "", "A file in which GAN training is saved, and from which it resumes."
-    )
-
-
-class MirrorTestSettings(Settings):
-    error_rate: float = setting(
-        0.001,
-        "Most that a partner who can only guess the robot's movements is taken for itself.",
-        low=1e-12,
-        high=0.1,
-    )
-    latest_s: float = setting(
-        0.4,
-        "A partner that follows later than the mirror did by more than this is someone else.",
-        unit="s",
-        low=0.1,
-        high=3.0,
     )

@@ -94,6 +94,7 @@ PARTNERS = {
     "stranger": Stranger,
     "contrary": Contrary,
     "mimic": Mimic,
+    "replay": Stranger,
     "photograph": Still,
     "nobody": Still,
 }

@@ -10,8 +10,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.sim.chance import generator
+from selfsense_ros.sim.backdrop import laid_over, read_photograph
+from selfsense_ros.sim.chance import ease, generator
+from selfsense_ros.sim.face.glass import Glass
 from selfsense_ros.sim.face.heads import BODY_GROUP, HEAD_GROUP, HEADS, SERVOS
+from selfsense_ros.sim.face.partners import HIGH, LOW
 from selfsense_ros.sim.rendering import CAMERA, Renderer, numbers
 from selfsense_ros.sim.settings import SceneSettings
 
@@ -19,7 +22,9 @@ FIELD_OF_VIEW = math.radians(40)
 DISTANCE_M = 0.62
 """From the camera to the centre of the head that it sees, at a scale of 1."""
 SHIFT, SCALES, BRIGHTNESS = 0.15, (0.8, 1.2), (0.7, 1.2)
+SIDE_BY_SIDE, NEIGHBOUR_PERIOD_S = 0.23, 1.7
 ROOM_GROUP, MARK_GROUP = 0, 3
+AMBIENT = "0.42 0.42 0.42"
 FURNITURE = 28
 MARK_SHARE = 0.01
 MARK_COLOURS = ((0.9, 0.1, 0.1), (0.1, 0.7, 0.2), (0.7, 0.1, 0.8), (1.0, 0.45, 0.0))
@@ -28,17 +33,25 @@ LOOKING_AHEAD = np.array([[0.0, 0, -1], [-1, 0, 0], [0, 1, 0]])
 
 
 @cache
-def _renderer(face: str, size: tuple[int, int]) -> Renderer:
+def _renderer(face: str, size: tuple[int, int], skin_photo: str, shadows: bool) -> Renderer:
     """Shared between stages, since opening one costs more than a whole mirror test."""
     box = f'<geom type="box" size="1 1 1" pos="-1 0 0" euler="0.1 0 0" group="{ROOM_GROUP}"/>'
+    textures = {"skin.png": _grain(read_photograph(skin_photo, (128, 128)))} if skin_photo else {}
+    skin = '<texture name="skin" file="skin.png"/><material name="skin" texture="skin"/>'
+    material = 'material="skin"' * len(textures)
     radius = math.sqrt(MARK_SHARE * HEADS[face].face_area_m2 / math.pi)
+    # A light's own ambient share is missing in its shadows, which would then be black.
+    shade, lit = (AMBIENT, "0 0 0") if shadows else ("0 0 0", AMBIENT)
     mjcf = f"""<mujoco>
       <compiler angle="radian"/>
       <statistic extent="2"/>
-      <visual><headlight active="0"/></visual>
-      <default><geom group="{HEAD_GROUP}" contype="0" conaffinity="0"/></default>
+      <visual>
+        <headlight ambient="{shade}" diffuse="0 0 0" specular="0 0 0"/><map shadowclip="0.2"/>
+      </visual>
+      <asset>{skin * len(textures)}</asset>
+      <default><geom group="{HEAD_GROUP}" contype="0" conaffinity="0" {material}/></default>
       <worldbody>
-        <light directional="true" ambient="0.42 0.42 0.42" specular="0.1 0.1 0.1"/>
+        <light directional="true" ambient="{lit}" specular="0.1 0.1 0.1"/>
         <body name="eye" mocap="true">
           <camera name="{CAMERA}" fovy="{math.degrees(FIELD_OF_VIEW)}"/>
         </body>
@@ -50,9 +63,16 @@ def _renderer(face: str, size: tuple[int, int]) -> Renderer:
         {HEADS[face].parts}
       </worldbody>
     </mujoco>"""
-    renderer = Renderer(mjcf, size)
+    renderer = Renderer(mjcf, size, textures, shadows, shadow_px=256)
     atexit.register(renderer.close)
     return renderer
+
+
+def _grain(photograph: Image) -> Image:
+    """Its light and dark alone, to be multiplied with a part's own colour."""
+    levels = cv2.cvtColor(photograph, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    levels = 230 + 20 * (levels - levels.mean()) / (levels.std() + 1)
+    return cv2.cvtColor(cv2.convertScaleAbs(levels), cv2.COLOR_GRAY2BGR)
 
 
 class FaceStage:
@@ -63,20 +83,28 @@ class FaceStage:
         self._on_head = settings.camera == "head"
         self.ranges = {n: r for n, r in SERVOS.items() if n != "head_turn" or not self._on_head}
         self.home = np.mean(list(SERVOS.values()), axis=1)
-        self.sight = settings.partner
+        self.sight = "mirror" if settings.partner == "replay" else settings.partner
         """`mirror`, `photograph`, `nobody`, or any other partner, who is seen directly."""
         self.own_turn = 0.0
         """The robot's head turn, which a camera on the head follows."""
         self.marked = settings.marked
 
         self._head = HEADS[settings.face]
-        self._renderer = _renderer(settings.face, (settings.width, settings.height))
-        self._black = settings.black_background
+        size = settings.width, settings.height
+        self._renderer = _renderer(settings.face, size, settings.skin_photo, settings.shadows)
+        self._backdrop = read_photograph(settings.room_photo, size) if settings.room_photo else None
+        self._black = settings.black_background or self._backdrop is not None
+        self._aside = Rotation.from_euler("z", settings.aside_deg, degrees=True).as_matrix()
         rng, varied = generator("face", seed), seed != 0
         self._lens = np.array(self._head.lens if self._on_head else (0.07, 0, -0.11))
         self._lens[1] += rng.uniform(-0.04, 0.04) * (varied and not self._on_head)
         self._distance = DISTANCE_M / rng.uniform(*SCALES) ** varied
-        self._aim = self._aim_at_face(rng.uniform(-SHIFT, SHIFT, 2) * varied, settings)
+        shift = rng.uniform(-SHIFT, SHIFT, 2) * varied
+        if settings.beside != "nobody":
+            shift[0] = math.copysign(SIDE_BY_SIDE, shift[0])
+        self._aim = self._aim_at_face(shift, settings)
+        self._glass = Glass(seed, settings, size * (0.5 + shift * (1, -1)))
+        self._neighbour = _Neighbour(seed, settings, shift) if settings.beside != "nobody" else None
         self._partner_turn = rng.uniform(-0.1, 0.1) * varied
         self._light = np.r_[-1, rng.uniform(-0.6, 0.6), rng.uniform(-0.9, -0.1)]
         self._tint = rng.uniform(0.55, 0.65, 3)
@@ -94,14 +122,21 @@ class FaceStage:
             self._arrange(pose, turn)
             image = self._renderer.picture(self._hidden())
             self._drawn = key, self._present(cv2.convertScaleAbs(image, alpha=self._brightness))
-        return self._drawn[1]
+        image = self._drawn[1]
+        if self._neighbour:
+            image = laid_over(self._neighbour.picture(pose, time_s), image)
+        if self._backdrop is not None:
+            image = laid_over(image, self._backdrop)
+        return self._glass.show(image, time_s)
 
     def truth(self) -> tuple[dict[str, Array], dict[str, float]]:
         groups = self._renderer.groups(self._hidden())
         groups = groups[:, ::-1] if self.sight == "mirror" else groups
         masks = {"face": np.isin(groups, (HEAD_GROUP, MARK_GROUP)), "mark": groups == MARK_GROUP}
         facts = {"mirror": float(self.sight == "mirror")}
-        return {name: mask.astype(np.uint8) * 255 for name, mask in masks.items()}, facts
+        return {
+            n: self._glass.move(mask.astype(np.uint8) * 255) for n, mask in masks.items()
+        }, facts
 
     def _hidden(self) -> list[int]:
         hidden = [HEAD_GROUP, BODY_GROUP] * (self.sight == "nobody") + [ROOM_GROUP] * self._black
@@ -125,8 +160,9 @@ class FaceStage:
         model.geom_pos[room], model.geom_size[room], model.geom_quat[room] = self._room[:3]
         model.geom_rgba[room, :3] = self._room[3]
         model.light_dir[0] = self._light / np.linalg.norm(self._light)
+        model.light_pos[0] = -model.light_dir[0]
         model.light_diffuse[0] = self._tint
-        self._place("eye", *self._viewpoint(own_turn))
+        self._place("eye", *(self._aside @ each for each in self._viewpoint(own_turn)))
         self._renderer.update()
         if self.marked:
             self._stick_mark(angles["head_turn"])
@@ -165,6 +201,28 @@ class FaceStage:
             corner = (image.shape[1] - 1, image.shape[0] - 1)
             return cv2.rectangle(image, (0, 0), corner, (235, 235, 235), image.shape[0] // 12)
         return cv2.flip(image, 1) if self.sight == "mirror" else image
+
+
+class _Neighbour:
+    """A second head, seen directly, on the other side of the picture."""
+
+    def __init__(self, seed: int, settings: SceneSettings, shift: Array) -> None:
+        alone = {"partner": "twin", "beside": "nobody", "black_background": True}
+        kept = settings.model_dump(include={"face", "camera", "width", "height", "skin_photo"})
+        self._stage = FaceStage(0, SceneSettings.model_validate(kept | alone))
+        self._move = np.array([[1, 0, -shift[0] * settings.width], [0, 1, 0]])
+        self._seeds = (seed, settings.take) if settings.beside == "stranger" else None
+
+    def picture(self, pose: Array, time_s: float) -> Image:
+        if self._seeds:
+            number, done = divmod(max(time_s, 0) / NEIGHBOUR_PERIOD_S, 1)
+            start, end = (
+                generator("neighbour", *self._seeds, int(number) + step).uniform(LOW, HIGH)
+                for step in (0, 1)
+            )
+            pose = np.asarray(start + (end - start) * ease(3 * done))
+        image = self._stage.picture(pose, time_s)
+        return cv2.warpAffine(image, self._move, image.shape[1::-1], flags=cv2.INTER_NEAREST)
 
 
 def _furnish(rng: np.random.Generator) -> tuple[Array, Array, Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import cv2
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -16,17 +17,25 @@ TUNING_STEPS = (3.0, 2.0, 1.4)
 class Imagination:
     """Poses run from -1 to 1. A face has four channels: its colours, and where the head is."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, arrays: Mapping[str, Array], side: int = 0) -> None:
+        """With a `side`, faces are imagined at that size, which is quicker."""
         self._poses, self._kernel = arrays["poses"], arrays["kernel"]
         self._weights = arrays["eigenface_weights"]
         self._mean = arrays["mean_face"].astype(np.float32)
         self._eigenfaces = arrays["eigenfaces"].astype(np.float32)
+        if side:
+            faces = self._mean, *self._eigenfaces.reshape(-1, *self._mean.shape)
+            small = [cv2.resize(face, (side, side), interpolation=cv2.INTER_AREA) for face in faces]
+            self._mean, self._eigenfaces = small[0], np.reshape(small[1:], (len(small) - 1, -1))
 
     def __call__(self, pose: Array) -> Array:
-        gaps = np.square(self._poses - np.clip(pose, -1.2, 1.2))
+        """Of one pose, or of several."""
+        gaps = np.square(self._poses - np.clip(pose, -1.2, 1.2)[..., None, :])
         weights = np.prod(_factors(gaps, *self._kernel), axis=-1) @ self._weights
         change = weights.astype(np.float32) @ self._eigenfaces
-        return np.clip(self._mean + change.reshape(self._mean.shape), 0, 255).astype(np.uint8)
+        return np.clip(
+            self._mean + change.reshape(*pose.shape[:-1], *self._mean.shape), 0, 255
+        ).astype(np.uint8)
 
 
 def learn_imagination(poses: Array, faces: Array) -> tuple[dict[str, Array], float]:

@@ -4,10 +4,10 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.face.dataset import TIMED_FRAMES, FaceDataset
 from selfsense_ros.core.face.learned.imagination import learn_imagination
 from selfsense_ros.core.face.learned.reader import Reader, learn_reader
 from selfsense_ros.core.face.learned.timing import learn_responses
-from selfsense_ros.core.face.lesson import TIMED_FRAMES, FaceLesson
 from selfsense_ros.core.face.outline import square_round
 from selfsense_ros.core.progress import Progress
 
@@ -15,16 +15,16 @@ READ_MARGIN = 1.1
 
 
 def learn(
-    lesson: FaceLesson, seed: int, progress: Progress
+    dataset: FaceDataset, seed: int, progress: Progress
 ) -> tuple[dict[str, Array], dict[str, float]]:
     """The model's arrays, and its quality."""
-    poses = lesson.held
+    poses = dataset.held
     progress("Learning to imagine the face", 0.0)
-    faces, place = lesson.faces()
+    faces, place = dataset.faces()
     arrays, explained = learn_imagination(poses, faces)
 
     progress("Learning to read the face", 0.0)
-    features = square_round(lesson.hull).scaled(READ_MARGIN)
+    features = square_round(dataset.hull).scaled(READ_MARGIN)
     share = features.side / place.side
     reader, tried, readings = learn_reader(poses, faces, share, np.random.default_rng(seed))
     trust = _trust(tried, readings)
@@ -35,12 +35,15 @@ def learn(
         )
 
     progress("Timing the servos", 0.0)
-    read, frames = Reader(reader), np.arange(len(lesson.poses))[lesson.settled[0] :][:TIMED_FRAMES]
-    seen = np.stack([read(lesson.image(index), features)[0] for index in frames])
-    arrays["responses_s"] = learn_responses(
-        lesson.times_s[frames], seen, lesson.times_s, lesson.poses
+    read, frames = (
+        Reader(reader),
+        np.arange(len(dataset.poses))[dataset.settled[0] :][:TIMED_FRAMES],
     )
-    arrays["shares"] = np.array([place.side / len(lesson.image(0)), share])
+    seen = np.stack([read(dataset.image(index), features)[0] for index in frames])
+    arrays["responses_s"] = learn_responses(
+        dataset.times_s[frames], seen, dataset.times_s, dataset.poses
+    )
+    arrays["shares"] = np.array([place.side / len(dataset.image(0)), share])
     errors = np.abs(readings[0] - tried).mean(axis=0)[visible] / 2
     quality = {
         "expressions": len(poses),

@@ -5,8 +5,8 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.face.learned.reader import LOGARITHMS
-from selfsense_ros.core.face.pictures import grey
-from selfsense_ros.core.face.results import SHOWN
+from selfsense_ros.core.mirror.pictures import grey
+from selfsense_ros.core.mirror.results import SHOWN
 
 SIDE = SHOWN[0]
 SLACK = np.ones((5, 5), np.uint8)

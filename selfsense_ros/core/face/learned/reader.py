@@ -11,7 +11,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.face.outline import bare_heads
-from selfsense_ros.core.face.pictures import Place, cut
+from selfsense_ros.core.mirror.pictures import Place, cut
 
 SIDE, CELLS = 64, 16
 PLANES = np.array([[1 / 3, 1 / 3, 1 / 3], [2, 0, -2], [-1.2, 2.4, -1.2]], np.float32)
@@ -21,9 +21,9 @@ MIRRORED = [6, 7, 8, 3, 4, 5, 0, 1, 2, 9, 10, 11]
 """Where each kind of edge goes when a picture is flipped: rightward and leftward swap."""
 FLAT_GRADIENT = 0.25
 EXAMPLES_PER_FACE, MOST_EXAMPLES = 40, 4800
-BARE_SHARE = 0.5
+BARE_SHARE, GLARE_SHARE = 0.5, 0.25
 FOLDS = 5
-RIDGE = 6e-5
+RIDGE = 3e-5
 
 
 class Reader:
@@ -41,9 +41,13 @@ class Reader:
         return features @ self._weights + self._offset
 
 
+def colour_planes(image: Image) -> Array:
+    return cv2.transform(cv2.LUT(image, LOGARITHMS), PLANES)
+
+
 def edges(crop: Image) -> Array:
     """How much edge each cell has, by plane and direction, whatever the local contrast."""
-    planes = cv2.transform(cv2.LUT(crop, LOGARITHMS), PLANES)
+    planes = colour_planes(crop)
     slopes: Array = cv2.merge([cv2.Sobel(planes, -1, 1, 0), cv2.Sobel(planes, -1, 0, 1)])
     energy = (slopes * slopes).reshape(-1, 6) @ np.ones(6, np.float32)
     slopes /= np.sqrt(cv2.blur(energy.reshape(SIDE, SIDE), (13, 13)) + FLAT_GRADIENT**2)[..., None]
@@ -62,7 +66,7 @@ def learn_reader(
     picks = np.arange(min(EXAMPLES_PER_FACE * len(faces), MOST_EXAMPLES)) % len(faces)
     bare = np.concatenate([faces[..., :3], bare_heads(faces, 0.4 * share)[..., None]], axis=3)
     chosen = ((bare if rng.random() < BARE_SHARE else faces)[pick] for pick in picks)
-    features = np.stack([edges(_disguise(face, share, rooms, rng)) for face in chosen])
+    features = np.stack([edges(_augment(face, share, rooms, rng)) for face in chosen])
     mean = features.mean(axis=0)
     centred = features - mean
     targets = (poses - poses.mean(axis=0))[picks].astype(np.float32)
@@ -95,7 +99,7 @@ def _clutter(rng: np.random.Generator) -> Array:
     return room
 
 
-def _disguise(face: Array, share: float, rooms: Sequence[Array], rng: np.random.Generator) -> Array:
+def _augment(face: Array, share: float, rooms: Sequence[Array], rng: np.random.Generator) -> Array:
     """The face as another day might show it: badly centred, in another room and light."""
     side, middle = len(face), np.full(2, (SIDE - 1) / 2)
     linear = np.eye(2) * np.exp(rng.normal(0, 0.035)) + rng.normal(0, 0.025, (2, 2))
@@ -116,4 +120,7 @@ def _disguise(face: Array, share: float, rooms: Sequence[Array], rng: np.random.
     if rng.random() < 0.8:
         head = warped[..., 3] / 255
         crop = cv2.blendLinear(crop, rooms[int(rng.integers(len(rooms)))], head, 1 - head)
+    if rng.random() < GLARE_SHARE:
+        veil = np.clip(rng.normal(0.2, 0.3, (4, 4)), 0, 0.7).astype(np.float32)
+        crop += (255 - crop) * cv2.resize(veil, (SIDE, SIDE))[..., None]
     return cv2.convertScaleAbs(cv2.GaussianBlur(crop, (3, 3), rng.uniform(0.2, 0.8)))

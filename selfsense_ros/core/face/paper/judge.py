@@ -8,12 +8,12 @@ import torch
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.expressions import Expression
-from selfsense_ros.core.face.locator import locate
 from selfsense_ros.core.face.paper.cgan import Generator, Shape, imagine
 from selfsense_ros.core.face.paper.inference import Inference
-from selfsense_ros.core.face.pictures import cut
-from selfsense_ros.core.face.results import SHOWN, Recognition
-from selfsense_ros.core.face.settings import MirrorTestSettings
+from selfsense_ros.core.face.paper.locator import locate
+from selfsense_ros.core.mirror.pictures import cut
+from selfsense_ros.core.mirror.results import SHOWN, Recognition
+from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 
 EXPRESSIONS = 15
@@ -28,15 +28,14 @@ class PaperJudge:
         weights = {name: torch.tensor(model.arrays[f"generator.{name}"]) for name in names}
         self._generator.load_state_dict(weights)
         self._rng = torch.Generator().manual_seed(0)
-        self._inference = Inference()
-        self._count = 0
-        self._recognised: Recognition | None = None
+        self._recognised: Recognition | None
+        self.lapse()
 
     def step(self, expression: Expression) -> Recognition:
         ends = expression.before, expression.after
         imagined = imagine(self._generator, np.stack([end.pose for end in ends]), self._rng)
         heads = [np.dstack([face, self._head]) for face in imagined]
-        place = locate([end.image for end in ends], heads, self._share).place
+        place = locate([end.image for end in ends], heads, self._share)
         seen = [cut(end.image, place, self._shape.size) for end in ends]
         iteration = self._inference.step(_variation(*imagined), _variation(*seen))
         self._count += 1
@@ -56,8 +55,10 @@ class PaperJudge:
             figures=asdict(iteration),
         )
 
-    def next_pose(self, pose: Array, rng: np.random.Generator) -> Array:
-        return rng.uniform(-1, 1, len(pose))
+    def lapse(self) -> None:
+        self._inference = Inference()
+        self._count = 0
+        self._recognised = None
 
 
 def _variation(before: Array, after: Array) -> float:

@@ -12,8 +12,8 @@ from torch.nn.functional import softplus
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.face.paper.album import Album
 from selfsense_ros.core.face.paper.cgan import NOISE, Discriminator, Generator, Shape, to_tensor
+from selfsense_ros.core.face.paper.face_store import FaceStore
 from selfsense_ros.core.progress import Progress
 
 BATCH = 64
@@ -24,8 +24,8 @@ SAVE_EVERY_S = 120.0
 class Training:
     """Each batch depends only on the seed and its number, so a resumed run ends the same."""
 
-    def __init__(self, album: Album, picks: Array, shape: Shape, seed: int) -> None:
-        self._album, self._picks, self._seed = album, picks, seed
+    def __init__(self, store: FaceStore, picks: Array, shape: Shape, seed: int) -> None:
+        self._store, self._picks, self._seed = store, picks, seed
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -38,7 +38,7 @@ class Training:
         ]
         self._parts: list[Any] = [self._generator, self._critic, *self._optimisers]
         self._done = 0
-        what = f"{shape} {seed}".encode() + np.array(album.poses).tobytes()
+        what = f"{shape} {seed}".encode() + np.array(store.poses).tobytes()
         self._fingerprint = hashlib.sha256(what).hexdigest()
 
     def run(self, steps: int, checkpoint: Path | None, progress: Progress) -> Generator:
@@ -55,7 +55,7 @@ class Training:
         return self._generator.cpu().eval()
 
     def _step(self, rng: np.random.Generator) -> None:
-        faces, poses = self._album.batch(rng.choice(self._picks, BATCH))
+        faces, poses = self._store.batch(rng.choice(self._picks, BATCH))
         real = to_tensor(faces).to(self._device)
         pose = torch.from_numpy(poses).to(self._device)
         noise = torch.from_numpy(rng.standard_normal((BATCH, NOISE), np.float32))

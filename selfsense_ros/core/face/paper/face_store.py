@@ -5,10 +5,10 @@ from typing import IO
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.face.rehearsal import decode, encode
+from selfsense_ros.core.face.dataset_builder import decode, encode
 
 
-class Album:
+class FaceStore:
     def __init__(self, file: IO[bytes]) -> None:
         self.poses: list[Array] = []
         self._file = file

@@ -8,8 +8,8 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.face.pictures import halve_to, thumbnail
 from selfsense_ros.core.limits import check_image_limit
+from selfsense_ros.core.mirror.pictures import halve_to, thumbnail
 from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS, to_ns
 from selfsense_ros.core.streams.health import Faults
 from selfsense_ros.core.streams.joint_history import JointHistory, Timeline
@@ -23,7 +23,7 @@ JOINT_WAIT_NS = SECOND_NS // 2
 
 
 @dataclass(frozen=True)
-class Glance:
+class PosedFrame:
     time_s: float
     """Always rises, whatever the clocks do."""
     image: Image
@@ -40,7 +40,7 @@ class Glance:
         return thumbnail(self.image)
 
 
-class Watcher:
+class Synchronizer:
     """Follows the joints in `joint_names`, or all that turn up if it is empty."""
 
     def __init__(self, joint_names: Sequence[str], lag_s: float, widest: int = WIDEST) -> None:
@@ -54,7 +54,7 @@ class Watcher:
         self._previous: tuple[int, int] | None = None
         self._time_s = 0.0
 
-    def add(self, sample: Sample) -> list[Glance]:
+    def add(self, sample: Sample) -> list[PosedFrame]:
         if isinstance(sample, JointSample):
             self.joints.add(sample)
         if not isinstance(sample, Frame):
@@ -67,10 +67,10 @@ class Watcher:
             self._pairing.add(item, sample.stamp_ns, sample.received_ns)
         return self._take(sample.received_ns)
 
-    def flush(self) -> list[Glance]:
+    def flush(self) -> list[PosedFrame]:
         return self._take(None)
 
-    def run(self, samples: Iterable[Sample]) -> Iterator[Glance]:
+    def run(self, samples: Iterable[Sample]) -> Iterator[PosedFrame]:
         for sample in samples:
             yield from self.add(sample)
         yield from self.flush()
@@ -89,8 +89,8 @@ class Watcher:
                 "check the joint names and topics."
             )
 
-    def _take(self, now_ns: int | None) -> list[Glance]:
-        glances = []
+    def _take(self, now_ns: int | None) -> list[PosedFrame]:
+        frames = []
         while (paired := self._pairing.take(self._lag_ns, now_ns)) is not None:
             epoch, previous_ns = self._previous or (paired.epoch, paired.time_ns)
             self._previous = paired.epoch, paired.time_ns
@@ -99,8 +99,8 @@ class Watcher:
             self._time_s += (LONGEST_STEP_NS if gap else max(step_ns, 1000)) / SECOND_NS
             image, stamp_ns, size = paired.item
             pose = _pose_at(paired.timeline, paired.time_ns - self._lag_ns)
-            glances.append(Glance(self._time_s, image, pose, stamp_ns, size, gap, looped))
-        return glances
+            frames.append(PosedFrame(self._time_s, image, pose, stamp_ns, size, gap, looped))
+        return frames
 
 
 def _pose_at(timeline: Timeline, time_ns: int) -> Array:

@@ -1,4 +1,4 @@
-"""From a rehearsal to what both methods learn from: the lag, the settled expressions, the face."""
+"""What both methods learn from: the lag, the settled expressions, the face."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -8,10 +8,10 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.face.dataset_builder import FaceDatasetBuilder
 from selfsense_ros.core.face.expressions import Motors, Onsets
 from selfsense_ros.core.face.outline import cut_faces, explained_variation, moving_hull
-from selfsense_ros.core.face.pictures import Place, difference, halve_to, thumbnail
-from selfsense_ros.core.face.rehearsal import Rehearsal
+from selfsense_ros.core.mirror.pictures import Place, difference, halve_to, thumbnail
 from selfsense_ros.core.streams.health import Fault
 
 LEAST_EXPRESSIONS, MOST_EXPRESSIONS = 20, 400
@@ -22,8 +22,8 @@ LONGEST_RESPONSE_S = 1.0
 
 
 @dataclass(frozen=True)
-class FaceLesson:
-    rehearsal: Rehearsal
+class FaceDataset:
+    builder: FaceDatasetBuilder
     flipped: bool
     joint_names: tuple[str, ...]
     motors: Motors
@@ -40,7 +40,7 @@ class FaceLesson:
     """The outline of what moves."""
 
     def image(self, index: int) -> Image:
-        return self.as_in_mirror(self.rehearsal.image(index))
+        return self.as_in_mirror(self.builder.image(index))
 
     def faces(self) -> tuple[Array, Place]:
         """The settled faces, as `cut_faces` gives them."""
@@ -51,15 +51,15 @@ class FaceLesson:
         return cv2.flip(image, 1) if self.flipped else image
 
 
-def make_lesson(rehearsal: Rehearsal, flipped: bool) -> FaceLesson:
+def make_dataset(builder: FaceDatasetBuilder, flipped: bool) -> FaceDataset:
     """With `flipped`, the face was seen directly, and is turned into its mirror image."""
-    names, times_s, positions, frames = _moving_joints(rehearsal)
+    names, times_s, positions, frames = _moving_joints(builder)
     low, high = positions.min(axis=0), positions.max(axis=0)
     motors = Motors((low + high) / 2, (high - low) / 2, 4 * _noise(positions) / ((high - low) / 2))
     poses = motors.pose(positions)
     starts = _starts(times_s, poses, motors)
     timed = slice(max(starts[0] - 15, 0), starts[0] + TIMED_FRAMES)
-    thumbnails = np.stack([thumbnail(rehearsal.image(index)) for index in frames[timed]])
+    thumbnails = np.stack([thumbnail(builder.image(index)) for index in frames[timed]])
     lag_s = _lag(times_s[timed], poses[timed], thumbnails, times_s[starts])
 
     # An expression is at its most settled just before the next one shows.
@@ -67,21 +67,21 @@ def make_lesson(rehearsal: Rehearsal, flipped: bool) -> FaceLesson:
     ends = np.maximum(np.searchsorted(times_s, times_s[starts] + lag_s) - 1, 1)
     held = poses[starts - 1]
     now, just_before = (
-        np.stack([thumbnail(rehearsal.image(index)) for index in frames[ends - back]])
+        np.stack([thumbnail(builder.image(index)) for index in frames[ends - back]])
         for back in (0, 1)
     )
     variation = explained_variation(now, held)
     unrest = _unrest(now, just_before, variation)
     still = unrest <= np.median(unrest) + 0.1 * np.median(_unrest(now[1:], now[:-1], variation))
 
-    width = rehearsal.image(0).shape[1]
+    width = builder.image(0).shape[1]
     hull = (moving_hull(variation) + 0.5) * (width / now.shape[2]) - 0.5
     if flipped:
         hull[:, 0] = width - 1 - hull[:, 0]
-    every_s = np.array(rehearsal.times_s)
+    every_s = np.array(builder.times_s)
     poses, settled = poses_at(every_s - lag_s, times_s, poses), frames[ends[still]]
-    return FaceLesson(
-        rehearsal, flipped, names, motors, lag_s, every_s, poses, settled, held[still], hull
+    return FaceDataset(
+        builder, flipped, names, motors, lag_s, every_s, poses, settled, held[still], hull
     )
 
 
@@ -89,18 +89,18 @@ def poses_at(when_s: Array, times_s: Array, poses: Array) -> Array:
     return np.stack([np.interp(when_s, times_s, column) for column in poses.T], axis=-1)
 
 
-def _moving_joints(rehearsal: Rehearsal) -> tuple[tuple[str, ...], Array, Array, Array]:
+def _moving_joints(builder: FaceDatasetBuilder) -> tuple[tuple[str, ...], Array, Array, Array]:
     """Their names, then the time, their positions and the index of each frame that has them all."""
-    rehearsal.watcher.check_joints()
-    if rehearsal.watcher.faults[Fault.CONFLICTING_JOINT_STATES] > len(rehearsal.times_s) / 10:
+    builder.synchronizer.check_joints()
+    if builder.synchronizer.faults[Fault.CONFLICTING_JOINT_STATES] > len(builder.times_s) / 10:
         raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value)
-    if len(rehearsal.times_s) < LEAST_EXPRESSIONS:
+    if len(builder.times_s) < LEAST_EXPRESSIONS:
         raise NothingToLearnError(
             "The recording has too few images with joint states beside them: record for longer."
         )
-    names = rehearsal.watcher.joints.names
-    positions = np.full((len(rehearsal.times_s), len(names)), np.nan)
-    for row, known in zip(positions, rehearsal.positions, strict=True):
+    names = builder.synchronizer.joints.names
+    positions = np.full((len(builder.times_s), len(names)), np.nan)
+    for row, known in zip(positions, builder.positions, strict=True):
         row[: len(known)] = known
     spans = np.nan_to_num(np.fmax.reduce(positions) - np.fmin.reduce(positions))
     moving = spans > 14 * _noise(positions)
@@ -112,7 +112,7 @@ def _moving_joints(rehearsal: Rehearsal) -> tuple[tuple[str, ...], Array, Array,
             f"{moving.sum()} joints move, past a face's limit of {MOST_MOTORS}: name the face's."
         )
     frames = np.flatnonzero(~np.isnan(positions[:, moving]).any(axis=1))
-    times_s = np.array(rehearsal.times_s)[frames]
+    times_s = np.array(builder.times_s)[frames]
     return tuple(compress(names, moving)), times_s, positions[frames][:, moving], frames
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.face.watcher import Glance, Watcher
+from selfsense_ros.core.mirror.synchronizer import PosedFrame, Synchronizer
 from selfsense_ros.core.streams.samples import Sample
 
 MAX_BYTES = 600 * 2**20
@@ -17,11 +17,11 @@ IDLE_FRAMES = 60
 IDLE_SHARE = 0.02
 
 
-class Rehearsal:
+class FaceDatasetBuilder:
     """Learns of the joints in `joint_names`, or of all that move if it is empty. Picklable."""
 
     def __init__(self, joint_names: Sequence[str] = ()) -> None:
-        self.watcher = Watcher(joint_names, lag_s=0.0)
+        self.synchronizer = Synchronizer(joint_names, lag_s=0.0)
         self.image_size: tuple[int, int] | None = None
         self.duration_s = 0.0
         """Of the frames kept, without pauses."""
@@ -37,30 +37,30 @@ class Rehearsal:
         return self._bytes >= MAX_BYTES or len(self._jpegs) >= MAX_FRAMES
 
     def add(self, sample: Sample) -> None:
-        for glance in self.watcher.add(sample):
-            self._keep(glance)
+        for frame in self.synchronizer.add(sample):
+            self._keep(frame)
 
     def finish(self) -> None:
-        for glance in self.watcher.flush():
-            self._keep(glance)
+        for frame in self.synchronizer.flush():
+            self._keep(frame)
 
     def image(self, index: int) -> Image:
         return decode(self._jpegs[index])
 
-    def _keep(self, glance: Glance) -> None:
-        self.image_size = self.image_size or glance.size
-        if glance.size != self.image_size:
+    def _keep(self, frame: PosedFrame) -> None:
+        self.image_size = self.image_size or frame.size
+        if frame.size != self.image_size:
             sizes = " to ".join(
-                f"{width}x{height}" for width, height in (self.image_size, glance.size)
+                f"{width}x{height}" for width, height in (self.image_size, frame.size)
             )
             raise SelfsenseError(f"The images change from {sizes}: use one camera mode throughout.")
-        if self.is_full or np.isnan(glance.pose).all() or self._is_idle(glance.pose):
+        if self.is_full or np.isnan(frame.pose).all() or self._is_idle(frame.pose):
             return
         if self.times_s:
-            self.duration_s += min(glance.time_s - self.times_s[-1], 1.0)
-        self.times_s.append(glance.time_s)
-        self.positions.append(glance.pose)
-        self._jpegs.append(encode(glance.image))
+            self.duration_s += min(frame.time_s - self.times_s[-1], 1.0)
+        self.times_s.append(frame.time_s)
+        self.positions.append(frame.pose)
+        self._jpegs.append(encode(frame.image))
         self._bytes += self._jpegs[-1].size
 
     def _is_idle(self, positions: Array) -> bool:

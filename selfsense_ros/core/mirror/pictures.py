@@ -1,6 +1,7 @@
 """Cutting faces out of frames, and telling which pixels have changed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -15,20 +16,34 @@ LEAST_PIXELS = 3
 
 @dataclass(frozen=True)
 class Place:
-    """A square in a picture, in pixels."""
+    """A square in a picture, in pixels, as a linear map `shape` turns and skews it."""
 
     x: float
     y: float
     side: float
+    shape: Array = field(default_factory=lambda: np.eye(2))
 
     def scaled(self, factor: float) -> "Place":
-        return Place(self.x, self.y, self.side * factor)
+        return replace(self, side=self.side * factor)
+
+    def warped(self, change: Array) -> "Place":
+        """After a small affine `change`, (2, 3), in units of its own side."""
+        x, y = (self.x, self.y) + self.side * self.shape @ change[:, 2]
+        return Place(x, y, self.side, self.shape @ (np.eye(2) + change[:, :2]))
+
+    def overlaps(self, other: "Place") -> bool:
+        return bool(np.hypot(self.x - other.x, self.y - other.y) < (self.side + other.side) / 4)
 
     def transform(self, size: tuple[int, int]) -> Array:
         """The affine map from a crop of this width and height to the picture."""
-        across, down = self.side / size[0], self.side / size[1]
-        left, top = self.x - across * (size[0] - 1) / 2, self.y - down * (size[1] - 1) / 2
-        return np.array([[across, 0, left], [0, down, top]])
+        linear = self.shape * self.side / size
+        return np.c_[linear, (self.x, self.y) - linear @ np.subtract(size, 1) / 2]
+
+
+def mean_place(places: Iterable[Place]) -> Place:
+    transform = np.mean([place.transform((1, 1)) for place in places], axis=0)
+    side = float(np.sqrt(abs(np.linalg.det(transform[:, :2]))))
+    return Place(transform[0, 2], transform[1, 2], side, transform[:, :2] / side)
 
 
 def halve_to(image: Array, width: int) -> Array:

@@ -14,7 +14,7 @@ SETTLE_S = 0.3
 HOLD_SPREAD = 1.3
 
 
-class Choreographer:
+class MotionPlanner:
     def __init__(self, limits: Limits, settings: BabblingSettings) -> None:
         self._limits, self._settings = limits, settings
         self._rng = np.random.default_rng(settings.seed)

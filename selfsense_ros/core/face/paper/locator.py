@@ -1,13 +1,12 @@
 """Finds where in the picture a face looks, and changes, as imagined."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.face.pictures import (
+from selfsense_ros.core.mirror.pictures import (
     LEAST_PIXELS,
     Place,
     changed,
@@ -25,13 +24,7 @@ FLAT_LEVELS = 4.0
 """Contrast below this is noise, and is not amplified."""
 
 
-@dataclass(frozen=True)
-class Sighting:
-    place: Place
-    anything_moved: bool
-
-
-def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Sighting:
+def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Place:
     """Match two pictures, before and after an expression, over positions, scales and flips.
 
     `imagined` faces have a fourth channel, the head's mask. At a scale of 1 they take up `share`
@@ -46,9 +39,8 @@ def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Si
     height, width = seen[0].shape[:2]
     side = share * height
     motion = changed(thumbnail(seen[1]), thumbnail(seen[0])).astype(np.uint8)
-    anything_moved = motion.sum() >= LEAST_PIXELS
     x, y, across, down = (0.0, 0.0, width, height)
-    if anything_moved:
+    if motion.sum() >= LEAST_PIXELS:
         x, y, across, down = np.multiply(cv2.boundingRect(motion), width / motion.shape[1])
     centre, extent = np.array([x + across / 2, y + down / 2]), max(across, down)
     pair = cv2.merge([grey(image) for image in seen])
@@ -69,7 +61,7 @@ def locate(seen: Sequence[Image], imagined: Sequence[Array], share: float) -> Si
     index = int(np.argmax(scores))
     scale = SCALES[0] * SCALE_STEP ** _peak(np.array(scores), index)
     x, y = places[index].tolist()
-    return Sighting(Place(x, y, float(side * scale)), bool(anything_moved))
+    return Place(x, y, float(side * scale))
 
 
 def _features(before: Array, after: Array) -> Array:
