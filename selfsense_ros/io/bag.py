@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rosbags.rosbag2.storage_mcap import zstd
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores
 
@@ -25,7 +24,7 @@ from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.controller_state import read_controller_state
 from selfsense_ros.io.messages import CONTROLLER_STATE
 from selfsense_ros.io.storage.bag_file import BagFile
-from selfsense_ros.io.storage.salvage import decompress
+from selfsense_ros.io.storage.salvage import decompress, zstd
 
 STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd|\.active)?")
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

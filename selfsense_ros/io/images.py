@@ -7,12 +7,31 @@ import cv2
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
-from rosbags.image.image import ENCODINGMAP, convert_color
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 
+# Channels, and OpenCV's conversion, which names a mosaic by its second row.
+EIGHT_BIT = {
+    "mono8": (1, cv2.COLOR_GRAY2BGR),
+    "bgr8": (3, None),
+    "rgb8": (3, cv2.COLOR_RGB2BGR),
+    "bgra8": (4, cv2.COLOR_BGRA2BGR),
+    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    "bayer_rggb8": (1, cv2.COLOR_BAYER_BG2BGR),
+    "bayer_bggr8": (1, cv2.COLOR_BAYER_RG2BGR),
+    "bayer_gbrg8": (1, cv2.COLOR_BAYER_GR2BGR),
+    "bayer_grbg8": (1, cv2.COLOR_BAYER_GB2BGR),
+}
+SIXTEEN_BIT = {name.replace("8", "16"): form for name, form in EIGHT_BIT.items()}
+YUV = {
+    **dict.fromkeys(("uyvy", "yuv422"), (2, cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), (2, cv2.COLOR_YUV2BGR_YUYV)),
+    "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
+    "nv21": (1, cv2.COLOR_YUV2BGR_NV21),
+}
+ENCODINGS = EIGHT_BIT | SIXTEEN_BIT | YUV
 # What cv_bridge calls an array that it was given no encoding for.
 ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
 PLANAR = {"nv12", "nv21"}
@@ -53,13 +72,13 @@ def decode_mask(message: Any) -> Mask:
 def _decode_raw(data: Array, message: Any, depth: BitDepth) -> Image:
     width, height, step = message.width, message.height, message.step
     encoding = ALIASES.get(message.encoding, message.encoding)
-    if encoding not in ENCODINGMAP:
+    if encoding not in ENCODINGS:
         cause = "holds depth" if encoding in DEPTH else "is not supported"
         raise SelfsenseError(
-            f"The image encoding {encoding!r} {cause}; use one of {', '.join(ENCODINGMAP)}."
+            f"The image encoding {encoding!r} {cause}; use one of {', '.join(ENCODINGS)}."
         )
     check_image_limit(width, height)
-    bits, _, _, channels = ENCODINGMAP[encoding]
+    bits, channels = 16 if encoding in SIXTEEN_BIT else 8, ENCODINGS[encoding][0]
     planar = encoding in PLANAR
     form = f"A {width}x{height} {encoding} image"
     if not width or not height:
@@ -80,8 +99,7 @@ def _decode_raw(data: Array, message: Any, depth: BitDepth) -> Image:
     pixels = np.ascontiguousarray(data[: rows * step].reshape(rows, step)[:, :row_bytes])
     if bits == 16:
         pixels = depth.to_bytes(pixels.view(">u2" if message.is_bigendian else "<u2"))
-        encoding = _eight_bit(encoding)
-    return convert_color(pixels.reshape(rows, width, channels), encoding, "bgr8")
+    return _to_bgr(pixels.reshape(rows, width, channels), encoding)
 
 
 def decode_compressed(data: Array, format_: str, depth: BitDepth | None = None) -> Image:
@@ -89,20 +107,17 @@ def decode_compressed(data: Array, format_: str, depth: BitDepth | None = None) 
     source = format_.partition(";")[0].strip()
     if "compressedDepth" in format_ or source in DEPTH:
         raise SelfsenseError(f"The image format {format_!r} holds depth; use a colour camera.")
-    mosaic = source.startswith("bayer") and source in ENCODINGMAP and "bgr" not in format_[10:]
+    mosaic = source.startswith("bayer") and source in ENCODINGS and "bgr" not in format_[10:]
     picture = open_picture(file := io.BytesIO(data.tobytes()), format_)
-    if isinstance(picture, JpegImageFile):
-        image = _decode_jpeg(picture, file, mosaic)
-    else:
+    image = None
+    if not (isinstance(picture, JpegImageFile) and _is_torn(picture, file)):
         mode = cv2.IMREAD_GRAYSCALE if mosaic else cv2.IMREAD_COLOR
         image = cv2.imdecode(data, mode | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
     if image is None:
         raise SelfsenseError(f"A {format_!r} image is cut off or damaged; check the camera driver.")
     if image.dtype == np.uint16:
         image = (depth or BitDepth()).to_bytes(image)
-    if mosaic:
-        return convert_color(image, _eight_bit(source), "bgr8")
-    return convert_color(image, "rgb8" if "compressed rgb" in format_ else "bgr8", "bgr8")
+    return _to_bgr(image, source if mosaic else "rgb8" if "compressed rgb" in format_ else "bgr8")
 
 
 def open_picture(file: io.BytesIO, format_: str) -> JpegImageFile | PngImageFile:
@@ -118,28 +133,23 @@ def open_picture(file: io.BytesIO, format_: str) -> JpegImageFile | PngImageFile
     return picture
 
 
-def _decode_jpeg(picture: JpegImageFile, file: io.BytesIO, grey: bool) -> Array | None:
-    """`file` is the picture's own, read as far as its header. Unlike OpenCV, Pillow is silent."""
+def _is_torn(picture: JpegImageFile, file: io.BytesIO) -> bool:
+    """`file` is the picture's own, read as far as its header. OpenCV would paint the rest grey."""
     end = file.getvalue().find(JPEG_END, file.tell())
-    if end < 0:
-        return None
-    if not picture.info.get("progressive"):
-        # At an early end marker libjpeg paints the rest grey. Without one it runs out, and fails.
-        file.seek(end)
-        file.write(JPEG_READ_AHEAD)
-        file.truncate()
+    if end < 0 or picture.info.get("progressive"):
+        return end < 0
+    # libjpeg takes an early end marker in its stride. Without one it runs out, and fails.
+    file.seek(end)
+    file.write(JPEG_READ_AHEAD)
+    file.truncate()
+    picture.draft("L", (1, 1))
     try:
-        if grey:
-            return np.asarray(picture.convert("L"))
-        # RGBX is how Pillow holds colours, and so the quickest way out.
-        colours = (picture if picture.mode == "RGB" else picture.convert("RGB")).tobytes(
-            "raw", "RGBX"
-        )
+        picture.load()
     except (OSError, ValueError):
-        return None
-    pixels = np.frombuffer(colours, np.uint8).reshape(picture.height, picture.width, 4)
-    return cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR)
+        return True
+    return False
 
 
-def _eight_bit(encoding: str) -> str:
-    return encoding.replace("16", "8")
+def _to_bgr(pixels: Array, encoding: str) -> Image:
+    conversion = ENCODINGS[encoding][1]
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)

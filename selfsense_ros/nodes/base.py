@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar, cast
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -53,7 +54,7 @@ class SelfsenseNode(Node):
 
     def __init__(self, name: str, **options: Any) -> None:
         """`options` are those of `rclpy.node.Node`."""
-        super().__init__(name, **options)
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
         self._declare_settings()
         self.companions: tuple[SelfsenseNode, ...] = ()
         """Further nodes that run in its process."""
@@ -69,6 +70,13 @@ class SelfsenseNode(Node):
         self._logged: list[str] = []
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.every(1.0, self._diagnose)
+
+    def declare_parameters(self, namespace: str, parameters: Any, *more: Any, **named: Any) -> Any:
+        """rclpy's first call brings all that the node was given, to be checked before declaring."""
+        if hasattr(self, "_given"):
+            return super().declare_parameters(namespace, parameters, *more, **named)
+        self._given: dict[str, Any] = {name: value for name, value, _ in parameters}
+        return []
 
     def health(self) -> dict[str, str]:
         """Facts for /diagnostics. Keys that start with `warning` raise its level and are logged."""
@@ -104,8 +112,20 @@ class SelfsenseNode(Node):
         self, topic: Topic, callback: Callable[[Any], None], required: bool = True
     ) -> Input:
         """A `SelfsenseError` from `callback` skips the message. Silence counts if `required`."""
-        if topic not in self._inputs:
-            self._inputs[topic] = Input(self, topic, callback, required and not topic.latched)
+        if topic in self._inputs:
+            return self._inputs[topic]
+        source = replace(topic, name=self.resolve_topic_name(topic.name))
+        if topic.is_image and self.common.image_transport == "compressed":
+            source = replace(source, name=f"{source.name}/compressed", type=CompressedImage)
+
+        def deliver(message: Any) -> None:
+            try:
+                callback(message)
+            except (SelfsenseError, ValueError, OSError) as error:
+                self.skip(f"a message on {source.name}", str(error))
+
+        fixed = self.was_given(f"qos_overrides.{source.name}.subscription.reliability")
+        self._inputs[topic] = Input(self, source, deliver, required and not topic.latched, fixed)
         return self._inputs[topic]
 
     def unsubscribe(self, topic: Topic) -> None:
@@ -158,8 +178,6 @@ class SelfsenseNode(Node):
 
     def _declare_settings(self) -> None:
         groups: list[type[Settings]] = [*self.groups, NodeSettings]
-        # rclpy has no public view of the overrides that are not declared.
-        self._given = {name: each.value for name, each in self._parameter_overrides.items()}
         if foreign := parameters.foreign_names([*groups, *self.shares], self._given):
             self.get_logger().warning(f"Ignoring parameters it does not have: {', '.join(foreign)}")
         self._settings = parameters.read_settings(groups, self._given)

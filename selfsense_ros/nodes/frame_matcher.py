@@ -1,4 +1,7 @@
-"""Brings each frame together with its grid and its prediction, whichever comes first."""
+"""Brings each frame together with its grid and its prediction, whichever comes first.
+
+`message_filters` is not among the wheels, and can't match an image that has no stamp.
+"""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,20 +1,15 @@
-"""A subscription that suits its publishers, survives bad messages and knows when it is silent."""
+"""A subscription that suits its publishers and knows when it is silent."""
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import CompressedImage
 
-from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.nodes.spinning import take
 from selfsense_ros.nodes.topics import Topic
-
-if TYPE_CHECKING:
-    from selfsense_ros.nodes.base import SelfsenseNode
 
 OVERRIDES = QoSOverridingOptions(
     [QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.DEPTH]
@@ -31,19 +26,16 @@ class Input:
     """Reliable while all publishers are, since large frames get lost otherwise."""
 
     def __init__(
-        self, node: "SelfsenseNode", topic: Topic, callback: Callable[[Any], None], required: bool
+        self, node: Node, topic: Topic, callback: Callable[[Any], None], required: bool, fixed: bool
     ) -> None:
-        self.name = node.resolve_topic_name(topic.name)
-        self.required = required
+        """`topic` has its resolved name. If `fixed`, the user has chosen the reliability."""
+        self.name, self._type = topic.name, topic.type
+        self.required, self._fixed = required, fixed
         self.received = 0
-        self._type = topic.type
         self._batch = topic.depth if topic.batched else 0
-        if topic.is_image and node.common.image_transport == "compressed":
-            self.name, self._type = f"{self.name}/compressed", CompressedImage
         self._node, self._callback = node, callback
         self._heard_s = time.monotonic()
         self._qos = qos_profile(topic)
-        self._overridden = node.was_given(f"qos_overrides.{self.name}.subscription.reliability")
         self._subscription = self._subscribe(OVERRIDES)
 
     @property
@@ -56,7 +48,7 @@ class Input:
         wanted = ReliabilityPolicy.RELIABLE
         if ReliabilityPolicy.BEST_EFFORT in offered:
             wanted = ReliabilityPolicy.BEST_EFFORT
-        if offered and wanted != self._qos.reliability and not self._overridden:
+        if offered and wanted != self._qos.reliability and not self._fixed:
             self.close()
             self._qos.reliability = wanted
             self._subscription = self._subscribe(None)
@@ -84,17 +76,16 @@ class Input:
         )
 
     def _take(self, message: Any) -> None:
-        """One message a topic in each round would starve the fast topics."""
+        """The executor's one message a topic in each round would starve the fast topics."""
         self._deliver(message)
         for _ in range(self._batch):
-            if (message := take(self._subscription)) is None:
+            with self._subscription.handle:
+                taken = self._subscription.handle.take_message(self._type, False)
+            if taken is None:
                 break
-            self._deliver(message)
+            self._deliver(taken[0])
 
     def _deliver(self, message: Any) -> None:
         self.received += 1
         self._heard_s = time.monotonic()
-        try:
-            self._callback(message)
-        except (SelfsenseError, ValueError, OSError) as error:
-            self._node.skip(f"a message on {self.name}", str(error))
+        self._callback(message)

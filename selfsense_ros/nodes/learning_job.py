@@ -1,4 +1,8 @@
-"""Learning in a subprocess, so that the node keeps answering."""
+"""Learning in a subprocess, so that the node keeps answering.
+
+`multiprocessing` would hold a second copy of all that was gathered while it sends it, and can't
+start its child out of reach of Ctrl-C.
+"""
 
 import os
 import pickle

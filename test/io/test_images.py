@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.images import ALIASES, ENCODINGMAP, BitDepth, decode_image
+from selfsense_ros.io.images import ALIASES, ENCODINGS, BitDepth, decode_image
 
 RED = (0, 0, 255)
 
@@ -200,7 +200,7 @@ def assert_picture_or_one_line(message):
 
 @settings(max_examples=600, derandomize=True, deadline=None)
 @given(
-    encoding=st.sampled_from([*ENCODINGMAP, *ALIASES, "32FC1", "a\nb"]),
+    encoding=st.sampled_from([*ENCODINGS, *ALIASES, "32FC1", "a\nb"]),
     width=st.integers(0, 5) | st.just(2**32 - 1),
     height=st.integers(0, 5),
     step=st.integers(0, 45),

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from rosbags import rosbag1
-from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags import rosbag1, rosbag2
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.storage import salvage
@@ -35,8 +33,11 @@ class BagFile:
         self._scan: Scan
         if self.is_ros1:
             self._open_indexed(rosbag1.Reader, salvage.scan_ros1)
-        elif magic.startswith(salvage.MCAP_MAGIC):
-            self._open_indexed(McapReader, salvage.scan_mcap)
+        elif magic.startswith(salvage.MCAP_MAGIC) and path.suffix == ".mcap":
+            self._open_indexed(rosbag2.Reader, salvage.scan_mcap)
+        elif magic.startswith(salvage.MCAP_MAGIC):  # rosbags goes by the name.
+            self._scan = salvage.scan_mcap
+            self._count(self._scan)
         elif magic == salvage.SQLITE_MAGIC:
             self._count(partial(salvage.scan_sqlite, in_time_order=False))
             self._scan = partial(salvage.scan_sqlite, in_time_order=not self.damaged)
@@ -56,13 +57,12 @@ class BagFile:
 
     def _open_indexed(self, reader_class: type, fallback: Scan) -> None:
         try:
-            with _opened(reader_class, self.path) as reader:
+            with reader_class(self.path) as reader:
                 for connection in reader.connections:
                     self.counts[connection.topic, connection.msgtype] += connection.msgcount
-                span = getattr(reader, "metadata", reader)
-                self.start_ns, self.end_ns = span.start_time, span.end_time
-                # rosbags refuses an MCAP file without chunks unless it is in time order.
-                indexed = self.is_ros1 or bool(reader.chunks)
+                self.start_ns, self.end_ns = reader.start_time, reader.end_time
+            # rosbags refuses an MCAP file without chunks unless it is in time order.
+            indexed = self.is_ros1 or salvage.has_mcap_chunks(self.path)
             self._scan = partial(_scan_indexed, reader_class) if indexed else fallback
         except Exception:
             self.damaged = True
@@ -82,16 +82,8 @@ class BagFile:
             self.damaged = True
 
 
-@contextmanager
-def _opened(reader_class: type, path: Path) -> Iterator[Any]:
-    reader = reader_class(path)
-    reader.open()
-    with closing(reader):
-        yield reader
-
-
 def _scan_indexed(reader_class: type, path: Path, topics: Collection[str]) -> Iterator[Record]:
-    with _opened(reader_class, path) as reader:
+    with reader_class(path) as reader:
         wanted = [connection for connection in reader.connections if connection.topic in topics]
         for connection, time_ns, data in reader.messages(wanted):
             yield connection.topic, connection.msgtype, time_ns, data

@@ -1,20 +1,25 @@
 """Reading bag files front to back, which works when the index at their end was never written.
 
 Each scanner yields `(topic, type, time_ns, data)` and raises at the first thing it can't read.
+The `mcap` package would drop the whole chunk in which a file ends.
 """
 
 import bz2
 import io
 import sqlite3
 import struct
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import lz4.frame
-from rosbags.rosbag1.reader import Header, RecordType, normalize
-from rosbags.rosbag2.storage_mcap import read_string, zstd
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Record: TypeAlias = tuple[str, str, int, bytes]
 
@@ -22,6 +27,7 @@ MAX_CHUNK_BYTES = 2**29
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 MCAP_FOOTER, MCAP_SCHEMA, MCAP_CHANNEL, MCAP_MESSAGE, MCAP_CHUNK = 2, 3, 4, 5, 6
 ROS1_MAGIC = b"#ROSBAG V2.0\n"
+ROS1_MESSAGE, ROS1_CHUNK, ROS1_CONNECTION = b"\2", b"\5", b"\7"
 SQLITE_MAGIC = b"SQLite format 3\0"
 DECOMPRESSORS: dict[str, Any] = {
     "zstd": zstd.ZstdDecompressor,
@@ -37,6 +43,16 @@ def decompress(data: bytes, compression: str) -> bytes:
     return DECOMPRESSORS[compression]().decompress(data, MAX_CHUNK_BYTES)
 
 
+def has_mcap_chunks(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(len(MCAP_MAGIC))
+        while True:
+            opcode, size = _unpack("<BQ", file)
+            if opcode in (MCAP_CHUNK, MCAP_MESSAGE, MCAP_FOOTER):
+                return opcode == MCAP_CHUNK
+            file.seek(size, io.SEEK_CUR)
+
+
 def scan_mcap(path: Path, topics: Collection[str]) -> Iterator[Record]:
     types: dict[int, str] = {}
     channels: dict[int, tuple[str, str]] = {}
@@ -45,10 +61,10 @@ def scan_mcap(path: Path, topics: Collection[str]) -> Iterator[Record]:
         for opcode, record in _mcap_records(file):
             if opcode == MCAP_SCHEMA:
                 (schema,) = _unpack("<H", record)
-                types[schema] = read_string(record)
+                types[schema] = _text(record)
             elif opcode == MCAP_CHANNEL:
                 channel, schema = _unpack("<HH", record)
-                channels[channel] = (read_string(record), types.get(schema, ""))
+                channels[channel] = (_text(record), types.get(schema, ""))
             elif opcode == MCAP_MESSAGE:
                 channel, _, time_ns, _ = _unpack("<HIQQ", record)
                 yield *channels[channel], time_ns, record.read()
@@ -63,7 +79,7 @@ def _mcap_records(stream: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
         record = io.BytesIO(data)
         if opcode == MCAP_CHUNK:
             record.seek(28)  # Past the times, size and checksum.
-            compression = read_string(record)
+            compression = _text(record)
             content = decompress(data[record.tell() + 8 :], compression)
             yield from _mcap_records(io.BufferedReader(io.BytesIO(content)))
         if len(data) < size or not opcode:
@@ -72,32 +88,39 @@ def _mcap_records(stream: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
 
 
 def scan_ros1(path: Path, topics: Collection[str]) -> Iterator[Record]:
-    connections: dict[int, tuple[str, str]] = {}
+    connections: dict[bytes, tuple[str, str]] = {}
     with path.open("rb") as file:
         file.seek(len(ROS1_MAGIC))
         for header, data in _ros1_records(file):
-            if header.get_uint8("op") == RecordType.CONNECTION:
-                details = Header.read(io.BytesIO(struct.pack("<I", len(data)) + data))
-                type_name = details.get_string("type").replace("/", "/msg/")
-                topic = normalize(header.get_string("topic"))
-                connections[header.get_uint32("conn")] = (topic, type_name)
-            elif header.get_uint8("op") == RecordType.MSGDATA:
-                yield *connections[header.get_uint32("conn")], header.get_time("time"), data
+            if header[b"op"] == ROS1_CONNECTION:
+                type_name = _ros1_fields(data)[b"type"].decode().replace("/", "/msg/")
+                connections[header[b"conn"]] = (header[b"topic"].decode(), type_name)
+            elif header[b"op"] == ROS1_MESSAGE:
+                sec, nanosec = struct.unpack("<II", header[b"time"])
+                yield *connections[header[b"conn"]], sec * 10**9 + nanosec, data
 
 
-def _ros1_records(stream: BinaryIO) -> Iterator[tuple[Header, bytes]]:
+def _ros1_records(stream: BinaryIO) -> Iterator[tuple[dict[bytes, bytes], bytes]]:
     while stream.peek(1):  # type: ignore[attr-defined]
-        header = Header.read(stream)
+        header = _ros1_fields(_sized(stream))
         (size,) = _unpack("<I", stream)
-        is_chunk = header.get_uint8("op") == RecordType.CHUNK
+        is_chunk = header[b"op"] == ROS1_CHUNK
         # The chunk that rosbag was writing when it died still has a size of zero.
         data = stream.read(min(size, MAX_CHUNK_BYTES) if size or not is_chunk else MAX_CHUNK_BYTES)
         if is_chunk:
-            content = decompress(data, header.get_string("compression"))
+            content = decompress(data, header[b"compression"].decode())
             yield from _ros1_records(io.BufferedReader(io.BytesIO(content)))
         if len(data) < size:
             raise EOFError
         yield header, data
+
+
+def _ros1_fields(data: bytes) -> dict[bytes, bytes]:
+    stream, fields = io.BytesIO(data), {}
+    while stream.tell() < len(data):
+        name, value = _sized(stream).split(b"=", 1)
+        fields[name] = value
+    return fields
 
 
 def scan_sqlite(path: Path, topics: Collection[str], in_time_order: bool) -> Iterator[Record]:
@@ -119,3 +142,11 @@ def scan_sqlite(path: Path, topics: Collection[str], in_time_order: bool) -> Ite
 
 def _unpack(layout: str, stream: BinaryIO) -> tuple[int, ...]:
     return struct.unpack(layout, stream.read(struct.calcsize(layout)))
+
+
+def _sized(stream: BinaryIO) -> bytes:
+    return stream.read(min(*_unpack("<I", stream), MAX_CHUNK_BYTES))
+
+
+def _text(stream: BinaryIO) -> str:
+    return _sized(stream).decode()
