@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from selfsense_ros.io.config import nested_group
-from selfsense_ros.nodes.base import NodeSettings
-from selfsense_ros.nodes.parameters import bounds, unit
+from selfsense_ros.nodes.common.base import NodeSettings
+from selfsense_ros.nodes.common.parameters import bounds, unit
 
 ROOT = Path(__file__).resolve().parents[1]
 MARKER = "<!-- The rest is written by `make docs`. -->\n"

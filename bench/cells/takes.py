@@ -19,7 +19,7 @@ from selfsense_ros.io.bag_types import bag_message
 from selfsense_ros.io.bag_writer import SAMPLE_TOPICS, BagWriter
 from selfsense_ros.io.messages import compressed_image_message, header_message
 from selfsense_ros.io.outputs import atomic_output
-from selfsense_ros.sim.camera import Camera
+from selfsense_ros.sim.camera import CameraEffects
 from selfsense_ros.sim.robot import Truth
 
 CACHE = Path(__file__).resolve().parents[2] / "build/bench/cells"
@@ -88,7 +88,7 @@ class CellTake:
         robot = perform(CELLS[self.cell], self.name)
         stage: Any = robot.stage
         robot.stage = moments = _Moments()
-        lens = Camera(0, robot.settings)
+        lens = CameraEffects(0, robot.settings)
         for number in range(self.frames):
             robot.advance()
             if number % STILL_EVERY == 0:

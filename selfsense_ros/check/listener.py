@@ -19,11 +19,11 @@ from selfsense_ros.io import messages
 from selfsense_ros.io.topics import NOT_AN_INPUT
 from selfsense_ros.launching.parameter_files import parameters_of, read_sections
 from selfsense_ros.nodes.babbler import BabblerNode, BabblerSettings, has_controller
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.parameters import foreign_names, read_settings
+from selfsense_ros.nodes.common.spinning import spin_until
 from selfsense_ros.nodes.environment import configure_dds
 from selfsense_ros.nodes.graph import absolute_name
-from selfsense_ros.nodes.parameters import foreign_names, read_settings
-from selfsense_ros.nodes.spinning import spin_until
 from selfsense_ros.nodes.topics import Topic
 
 DISCOVERY_S = 4.5

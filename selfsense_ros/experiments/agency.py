@@ -57,7 +57,7 @@ BEHAVIOURS = (
 
 
 @dataclass(frozen=True)
-class Trial:
+class AgencyTrial:
     alone: Array
     visited: Array
     t: float
@@ -83,17 +83,17 @@ def reproduce(output: Path, seed: int, progress: Progress) -> list[RenderableTyp
     ]
 
 
-def run_trial(model: Model, seed: int, number: int, frames: int = FRAMES) -> Trial:
+def run_trial(model: Model, seed: int, number: int, frames: int = FRAMES) -> AgencyTrial:
     """One behaviour under both conditions, with the same movements."""
     alone, visited = (
         np.array([r.agency.prediction_error for r in _watch(model, seed, number, visited, frames)])
         for visited in (False, True)
     )
     test = ttest_ind(alone, visited)
-    return Trial(alone, visited, float(test.statistic), float(test.pvalue))
+    return AgencyTrial(alone, visited, float(test.statistic), float(test.pvalue))
 
 
-def table(trials: list[Trial]) -> Table:
+def table(trials: list[AgencyTrial]) -> Table:
     columns = "Behaviour", "", "e alone", "e with visitor", "t", "p"
     result = Table(*columns, title="Table I: prediction error, mean ± deviation")
     for number, (behaviour, trial) in enumerate(zip(BEHAVIOURS, trials, strict=True), 1):

@@ -40,7 +40,7 @@ PUBLISHED = np.array(
 
 
 @dataclass(frozen=True)
-class Trial:
+class PermanenceTrial:
     images: list[tuple[Image, Image]]
     """Each frame, real and enhanced."""
     shown: Array
@@ -66,7 +66,7 @@ def reproduce(output: Path, seed: int, progress: Progress) -> list[RenderableTyp
 
 def run_trial(
     model: Model, seed: int, trajectory: int, position: int, frames: int = FRAMES
-) -> Trial:
+) -> PermanenceTrial:
     """The arm starts out of view, so that the first frame is the paper's background image."""
     robot = open_nao(seed, trajectory + 1, OUT_OF_VIEW[0])
     stage = cast(BodyStage, robot.stage)
@@ -82,7 +82,7 @@ def run_trial(
     disc = np.hypot(rows - row, columns - column) < radius
     pixels = np.array([[image[disc] for image in pair] for pair in images], int)
     matches = np.abs(pixels - background[disc]).max(axis=-1) <= TOLERANCE_LEVELS
-    return Trial(images, matches.mean(axis=-1))
+    return PermanenceTrial(images, matches.mean(axis=-1))
 
 
 def table(percentages: Array) -> Table:
@@ -96,7 +96,7 @@ def table(percentages: Array) -> Table:
     return result
 
 
-def draw_figure(path: Path, trial: Trial) -> None:
+def draw_figure(path: Path, trial: PermanenceTrial) -> None:
     """The frames around the one in which enhancing brings back most of the ball."""
     restored = np.convolve(
         trial.shown[:, 1] - trial.shown[:, 0], np.hanning(FIGURE_FRAMES), "valid"

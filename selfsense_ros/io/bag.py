@@ -31,7 +31,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 @dataclass(frozen=True)
-class Topic:
+class RecordedTopic:
     name: str
     type_name: str
     count: int
@@ -44,7 +44,7 @@ class Bag:
         self._missing = [each for each in paths if not each.exists()]
         self._files = [BagFile(self._unpacked(each)) for each in paths if each.exists()]
         counts = sum((file.counts for file in self._files), Counter())
-        self.topics = [Topic(*key, count) for key, count in sorted(counts.items())]
+        self.topics = [RecordedTopic(*key, count) for key, count in sorted(counts.items())]
         """Those that have messages."""
         if not self.topics:
             state = "cut off or damaged before its first message" if self.warnings() else "empty"
@@ -65,7 +65,9 @@ class Bag:
     def files(self) -> list[Path]:
         return [file.path for file in self._files]
 
-    def records(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, int, bytes]]:
+    def records(
+        self, topics: Collection[RecordedTopic]
+    ) -> Iterator[tuple[RecordedTopic, int, bytes]]:
         """Each message's topic, time of arrival and bytes, in order of arrival."""
         wanted = {(topic.name, topic.type_name): topic for topic in topics}
         for file in self._files:
@@ -73,7 +75,7 @@ class Bag:
                 if topic := wanted.get((name, type_name)):
                     yield topic, time_ns, data
 
-    def message(self, topic: Topic, data: bytes) -> Any:
+    def message(self, topic: RecordedTopic, data: bytes) -> Any:
         try:
             if data[:4] == ZSTD_MAGIC:
                 data = decompress(data, "zstd")

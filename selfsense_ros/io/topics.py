@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.bag import Bag, Topic
+from selfsense_ros.io.bag import Bag, RecordedTopic
 from selfsense_ros.io.camera_decoder import CameraDecoder
 from selfsense_ros.io.depth_messages import POINT_CLOUD
 from selfsense_ros.io.messages import (
@@ -29,7 +29,7 @@ CAMERA_WEIGHTS = {IMAGE: 1.05, COMPRESSED_IMAGE: 1, FFMPEG_PACKET: 0.95, COMPRES
 TRANSPORT = re.compile(r"/(compressed|compressedDepth|ffmpeg|foxglove)$")
 
 
-def find_camera(bag: Bag, name: str | None = None) -> Topic:
+def find_camera(bag: Bag, name: str | None = None) -> RecordedTopic:
     types = tuple(CAMERA_WEIGHTS)
     if name:
         return _named(bag, types, "image", name)
@@ -43,7 +43,7 @@ def find_camera(bag: Bag, name: str | None = None) -> Topic:
     return max(topics, key=lambda topic: topic.count * CAMERA_WEIGHTS[topic.type_name])
 
 
-def find_joints(bag: Bag, names: Sequence[str] = ()) -> list[Topic]:
+def find_joints(bag: Bag, names: Sequence[str] = ()) -> list[RecordedTopic]:
     if names:
         return [_named(bag, (JOINT_STATE,), "joint state", name) for name in names]
     topics = _inputs(bag, (JOINT_STATE,), "joint state")
@@ -55,20 +55,20 @@ def find_joints(bag: Bag, names: Sequence[str] = ()) -> list[Topic]:
     return topics
 
 
-def find_depth(bag: Bag, name: str) -> Topic:
+def find_depth(bag: Bag, name: str) -> RecordedTopic:
     return _named(bag, (IMAGE, COMPRESSED_IMAGE, POINT_CLOUD), "depth", name)
 
 
-def find_commands(bag: Bag) -> list[Topic]:
+def find_commands(bag: Bag) -> list[RecordedTopic]:
     """All of them: a robot may have a controller for each limb."""
     return _of_type(bag, (JOINT_TRAJECTORY, CONTROLLER_STATE))
 
 
-def _of_type(bag: Bag, types: Sequence[str]) -> list[Topic]:
+def _of_type(bag: Bag, types: Sequence[str]) -> list[RecordedTopic]:
     return [t for t in bag.topics if t.type_name in types and not NOT_AN_INPUT.search(t.name)]
 
 
-def _inputs(bag: Bag, types: Sequence[str], what: str) -> list[Topic]:
+def _inputs(bag: Bag, types: Sequence[str], what: str) -> list[RecordedTopic]:
     if topics := _of_type(bag, types):
         return topics
     raise SelfsenseError(
@@ -77,7 +77,7 @@ def _inputs(bag: Bag, types: Sequence[str], what: str) -> list[Topic]:
     )
 
 
-def _named(bag: Bag, types: Sequence[str], what: str, name: str) -> Topic:
+def _named(bag: Bag, types: Sequence[str], what: str, name: str) -> RecordedTopic:
     topics = [topic for topic in bag.topics if topic.type_name in types]
     key = name.strip("/")
     exact = [topic for topic in topics if topic.name.strip("/") == key]
@@ -88,7 +88,7 @@ def _named(bag: Bag, types: Sequence[str], what: str, name: str) -> Topic:
     )
 
 
-def _shows_pictures(bag: Bag, topic: Topic) -> bool:
+def _shows_pictures(bag: Bag, topic: RecordedTopic) -> bool:
     decoder = CameraDecoder()
     for _, time_ns, data in islice(bag.records([topic]), MESSAGES_TO_TRY):
         try:
@@ -100,5 +100,5 @@ def _shows_pictures(bag: Bag, topic: Topic) -> bool:
     return decoder.is_video
 
 
-def _names(topics: Sequence[Topic]) -> str:
+def _names(topics: Sequence[RecordedTopic]) -> str:
     return ", ".join(topic.name for topic in topics)

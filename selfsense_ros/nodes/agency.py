@@ -10,8 +10,8 @@ from selfsense_ros.core.body.agency import AgencyJudge, in_words
 from selfsense_ros.core.body.results import GRID_SHAPE, Calibration, Residual
 from selfsense_ros.io.body_messages import result_message, to_residual
 from selfsense_ros.io.messages import live_message
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.kept_model import keep_model
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.learning.kept_model import keep_model
 from selfsense_ros.nodes.topics import AGENCY, CLEAR, KEPT_MODEL, MODEL, RESIDUAL
 
 WATCH_PERIOD_S = 0.25

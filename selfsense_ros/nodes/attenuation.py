@@ -21,7 +21,7 @@ from selfsense_ros.io.model_file import load_model, model_id
 from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.msg import Surprise, Tracks
 from selfsense_ros.nodes.agency import unjudged
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.frame_matcher import FrameMatcher
 from selfsense_ros.nodes.topics import (
     HELD_MASK,

@@ -18,8 +18,9 @@ from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.samples import Command
 from selfsense_ros.io import messages
 from selfsense_ros.io.body_messages import to_motion_grid
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.kept_model import keep_model
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.unique_name import insist_on_unique_name
+from selfsense_ros.nodes.learning.kept_model import keep_model
 from selfsense_ros.nodes.topics import (
     BABBLING,
     JOINT_STATES,
@@ -30,7 +31,6 @@ from selfsense_ros.nodes.topics import (
     UPTIME,
     Topic,
 )
-from selfsense_ros.nodes.unique_name import insist_on_unique_name
 
 REQUESTED_POSE = Topic("requested_pose", JointState, "A pose for the babbler to go to next.")
 TICK_S = 0.02

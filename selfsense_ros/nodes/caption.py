@@ -10,7 +10,7 @@ from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.agency import in_words
 from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.images import decode_image
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import AGENCY, HELD_MASK, RECOGNITION, Topic
 
 CAPTION = Topic("caption/image", Image, "The latest verdict, in words.", compressible=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import JOINT_TRAJECTORY
 
 CONTROLLER = replace(JOINT_TRAJECTORY, name="controller", description="The controller's topic.")

@@ -13,11 +13,11 @@ from rclpy.signals import SignalHandlerOptions
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
+from selfsense_ros.nodes.common.inputs import qos_profile
+from selfsense_ros.nodes.common.spinning import spin_until
 from selfsense_ros.nodes.environment import configure_dds
 from selfsense_ros.nodes.graph import NAMESPACE, PACKAGE, Graph, remapped, ros_arguments
-from selfsense_ros.nodes.inputs import qos_profile
-from selfsense_ros.nodes.learner import Learner
-from selfsense_ros.nodes.spinning import spin_until
+from selfsense_ros.nodes.learning.learner import Learner
 from selfsense_ros.nodes.topics import Topic
 
 LISTENER_DEPTH = 50

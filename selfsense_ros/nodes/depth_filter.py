@@ -15,7 +15,7 @@ from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.depth_messages import remove_pixels, to_depth_frame
 from selfsense_ros.io.images import decode_mask
 from selfsense_ros.io.messages import to_ns
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import AGENCY, Topic
 
 DEPTH = Topic("depth", Image, "Depth aligned with the colour camera, 16UC1 or 32FC1.")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from selfsense_ros.core.body.experience import Experience
-from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import Commanded, Prediction
 from selfsense_ros.core.body.settings import BodyLearningSettings, CommandSettings, PairingSettings
 from selfsense_ros.core.errors import SelfsenseError
@@ -17,10 +17,11 @@ from selfsense_ros.core.streams.samples import Command, JointSample
 from selfsense_ros.io.body_messages import result_message, to_motion_grid
 from selfsense_ros.io.messages import live_message, to_command, to_joint_sample, to_setpoint
 from selfsense_ros.io.model_file import model_id
-from selfsense_ros.nodes import controller_state, learner
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.early_teacher import EarlyTeacher
-from selfsense_ros.nodes.learning_job import Learn
+from selfsense_ros.nodes import controller_state
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.learning import learner
+from selfsense_ros.nodes.learning.early_teacher import EarlyTeacher
+from selfsense_ros.nodes.learning.learning_job import Learn
 from selfsense_ros.nodes.topics import (
     IMAGE,
     JOINT_STATES,

@@ -5,9 +5,9 @@ from typing import Any
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.io.body_messages import result_message
 from selfsense_ros.io.messages import live_message
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.unique_name import insist_on_unique_name
 from selfsense_ros.nodes.topics import IMAGE, MOTION_GRID, UPTIME
-from selfsense_ros.nodes.unique_name import insist_on_unique_name
 
 
 class MotionGridNode(SelfsenseNode):

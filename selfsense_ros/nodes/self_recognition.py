@@ -18,12 +18,12 @@ from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io import messages
 from selfsense_ros.io.messages import live_message, to_frame, to_joint_sample
-from selfsense_ros.nodes import learner
 from selfsense_ros.nodes.babbler import REQUESTED_POSE
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.learning_job import Learn
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.unique_name import insist_on_unique_name
+from selfsense_ros.nodes.learning import learner
+from selfsense_ros.nodes.learning.learning_job import Learn
 from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, RECOGNITION, UPTIME, Topic
-from selfsense_ros.nodes.unique_name import insist_on_unique_name
 
 IMAGINED_FACE = Topic("imagined_face/image", Image, "The face expected after each expression.")
 MARK_MASK = Topic("mark_mask", Image, "A mark on the robot's own face, after each expression.")

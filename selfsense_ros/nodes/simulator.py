@@ -12,7 +12,7 @@ from selfsense_ros.core.settings import Settings, setting
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io import messages
 from selfsense_ros.io.messages import live_message
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import (
     AGENCY,
     CLOCK,

@@ -10,7 +10,7 @@ import jinja2
 
 from selfsense_ros.core.arrays import Image
 from selfsense_ros.core.body.results import Agency
-from selfsense_ros.report.timeline import Chart, Timeline
+from selfsense_ros.report.timeline import Chart, VerdictLog
 from selfsense_ros.report.video import Video
 
 LISTED_EVENTS = 60
@@ -21,7 +21,7 @@ class Report:
 
     def __init__(self, duration_s: float) -> None:
         self._video = Video(duration_s)
-        self._timeline = Timeline()
+        self._timeline = VerdictLog()
         self.surprises: list[tuple[float, str]] = []
         self._poster: Sequence[Image] = ()
         self._poster_rank = (False, -float("inf"))

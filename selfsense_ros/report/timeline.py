@@ -22,7 +22,7 @@ class Span(NamedTuple):
     """That of most of its frames."""
 
 
-class Timeline:
+class VerdictLog:
     def __init__(self) -> None:
         self._values = array("d")
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from selfsense_ros.core.babbling.follower import Follower
 from selfsense_ros.nodes.babbler import BabblerNode
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import Topic
 
 

@@ -18,7 +18,7 @@ from selfsense_ros.core.babbling.settings import BabblingSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import JointSample
 from selfsense_ros.io import messages
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.graph import NAMESPACE
 from selfsense_ros.nodes.topics import CLOCK, IMAGE, JOINT_STATES, JOINT_TRAJECTORY, MODEL
 from selfsense_ros.robots.adapter import Adapter

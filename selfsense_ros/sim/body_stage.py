@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.sim.chance import Episode, Episodes, Wander, ease, generator
+from selfsense_ros.sim.chance import Occurrence, Occurrences, Wander, ease, generator
 from selfsense_ros.sim.figure import EYE_HEIGHT, Figure
 from selfsense_ros.sim.rendering import CAMERA, Renderer, numbers
 from selfsense_ros.sim.room import Room, random_room
@@ -33,8 +33,8 @@ class BodyStage:
         self.ranges = figure.ranges
         self._settings = settings
         take = (seed, settings.take)
-        self._visits = Episodes("visit", take, settings.visitors, VISIT_LENGTH_S)
-        self._shoves = Episodes("shove", take, settings.robot_pushes, SHOVE_LENGTH_S)
+        self._visits = Occurrences("visit", take, settings.visitors, VISIT_LENGTH_S)
+        self._shoves = Occurrences("shove", take, settings.robot_pushes, SHOVE_LENGTH_S)
         self._sway = Wander(generator("sway", *take), 3, SWAY_PERIOD_S)
         self._first_visitor = int(generator("cast", *take).integers(len(CASTS["any"])))
         turns = bool(set(figure.camera_joints) & set(settings.joints or figure.ranges))
@@ -148,7 +148,7 @@ class BodyStage:
         other = np.where(abs(columns[row] - column) > 1.5 * side, merit[row], -1).argmax()
         return places[row, (column, other), :]
 
-    def _shake_camera(self, time_s: float, shove: Episode | None) -> None:
+    def _shake_camera(self, time_s: float, shove: Occurrence | None) -> None:
         sway = self._sway(time_s) * self._settings.sway_px / self._focal_px
         self._camera.quat = _turned(self._steady_camera, sway)
         turn = np.zeros(3)
@@ -158,7 +158,7 @@ class BodyStage:
             turn = reach * np.array((0, 0.6 * math.sin(angle), 1 - math.cos(angle)))
         self._model.body("mount").quat = _turned(self._steady_mount, turn)
 
-    def _place_visitor(self, visit: Episode | None) -> None:
+    def _place_visitor(self, visit: Occurrence | None) -> None:
         if self._settings.visitor == "twin":
             self._pose_twin(visit)
             return
@@ -167,7 +167,7 @@ class BodyStage:
         depth, left, height = self.ball_places[0]
         self._visitors.place(self._data, name, visit, np.array((left, height - EYE_HEIGHT)) / depth)
 
-    def _pose_twin(self, visit: Episode | None) -> None:
+    def _pose_twin(self, visit: Occurrence | None) -> None:
         """It stands still between visits; each visit swings every joint round whole cycles."""
         for index, name in enumerate(self.limits):
             if self.figure.tripod and name in self.figure.camera_joints:

@@ -11,7 +11,7 @@ LENS_BLUR_PX = 0.6
 EXPOSURE_PERIOD_S = 14.0
 
 
-class Camera:
+class CameraEffects:
     def __init__(self, seed: int, settings: SceneSettings) -> None:
         self._settings = settings
         self._rng = generator("camera", seed, settings.take)

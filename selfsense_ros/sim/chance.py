@@ -26,7 +26,7 @@ class Wander:
 
 
 @dataclass(frozen=True)
-class Episode:
+class Occurrence:
     number: int
     done: float
     """From 0 to 1."""
@@ -35,7 +35,7 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Episodes:
+class Occurrences:
     """Events of one length that take up a share of the time, each after a quiet spell."""
 
     purpose: str
@@ -43,7 +43,7 @@ class Episodes:
     share: float
     length_s: float
 
-    def at(self, time_s: float) -> Episode | None:
+    def at(self, time_s: float) -> Occurrence | None:
         if not self.share or time_s < 0:
             return None
         period_s = self.length_s / self.share
@@ -51,7 +51,7 @@ class Episodes:
         rng = generator(self.purpose, *self.seeds, number)
         start_s = number * period_s + (period_s - self.length_s) * rng.uniform(0.5, 0.9)
         done = (time_s - start_s) / self.length_s
-        return Episode(number, done, rng) if 0 <= done < 1 else None
+        return Occurrence(number, done, rng) if 0 <= done < 1 else None
 
 
 def ease(done: float) -> float:

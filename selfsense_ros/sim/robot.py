@@ -10,7 +10,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
-from selfsense_ros.sim.camera import Camera
+from selfsense_ros.sim.camera import CameraEffects
 from selfsense_ros.sim.chance import Episodes, generator
 from selfsense_ros.sim.settings import SceneSettings
 
@@ -71,7 +71,7 @@ class SimulatedRobot:
     def restage(self, stage: Stage, settings: SceneSettings) -> None:
         """Change the surroundings of the same robot. Its clock, pose and plans carry on."""
         self.stage, self.settings = stage, settings
-        self._camera = Camera(self._seed, settings)
+        self._camera = CameraEffects(self._seed, settings)
         take = self._seed, settings.take
         self._pushes = Episodes("push", take, settings.arm_pushes, PUSH_LENGTH_S)
 

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.sim.chance import Episode
+from selfsense_ros.sim.chance import Occurrence
 from selfsense_ros.sim.figure import EYE_HEIGHT, Figure
 from selfsense_ros.sim.rendering import numbers
 from selfsense_ros.sim.textures import Palette
@@ -43,7 +43,7 @@ class Visitors:
         )
 
     def place(
-        self, data: mujoco.MjData, name: str | None, visit: Episode | None, focus: Array
+        self, data: mujoco.MjData, name: str | None, visit: Occurrence | None, focus: Array
     ) -> None:
         """Put one actor where its visit has got to, and the rest out of sight."""
         model = data.model
@@ -74,7 +74,7 @@ class Visitors:
         data.mocap_pos[mocap] = position
         data.mocap_quat[mocap] = math.cos(roll / 2), math.sin(roll / 2), 0, 0
 
-    def _wave(self, visit: Episode, side: int, focus: Array) -> tuple[Array, float]:
+    def _wave(self, visit: Occurrence, side: int, focus: Array) -> tuple[Array, float]:
         """Reach in from one side, circle so as never to stand still, and withdraw."""
         start = np.array((side * (self.half_view[0] + 0.2), visit.rng.uniform(-0.3, 0.3)))
         reach = focus + visit.rng.uniform(-0.1, 0.1, 2) - start

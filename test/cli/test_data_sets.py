@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from selfsense_ros import api
-from selfsense_ros.core.body.forward_model import GAP
+from selfsense_ros.core.body.prediction.forward_model import GAP
 from support import puppet
 from support.commands import selfsense
 from support.data_sets import CAMERA, counting, write_data_set

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.blindness import FROZEN, blindness
 from selfsense_ros.core.body.monitor import BodyMonitor
+from selfsense_ros.core.body.motion_grid.blindness import blindness
+from selfsense_ros.core.body.prediction.freeze import FROZEN
 from support import bags, puppet
 from support.bags import frames_of
 from support.spoilers import BLIND, lit, spoiled

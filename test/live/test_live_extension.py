@@ -7,8 +7,8 @@ from std_msgs.msg import String
 
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.io.model_file import load_model, save_model
-from selfsense_ros.nodes.early_teacher import FIRST_S
 from selfsense_ros.nodes.graph import FORWARD_MODEL
+from selfsense_ros.nodes.learning.early_teacher import FIRST_S
 from support.bags import babbling, body_model, paper_model
 from support.feed import Feed
 from support.live import LiveGraph

@@ -143,7 +143,8 @@ def test_signals_end_a_node_cleanly(live, signals):
 def test_a_node_that_is_stuck_is_killed_and_says_where(live):
     program = """
 import time
-from selfsense_ros.nodes import motion_grid, process
+from selfsense_ros.nodes import motion_grid
+from selfsense_ros.nodes.common import process
 process.STUCK_S = 5
 motion_grid.MotionGridNode._on_image = lambda node, message: time.sleep(600)
 process.main(motion_grid.__name__)
@@ -160,7 +161,8 @@ process.main(motion_grid.__name__)
 def test_a_node_that_hangs_while_ending_is_killed_and_says_where(live):
     program = """
 import time
-from selfsense_ros.nodes import motion_grid, process
+from selfsense_ros.nodes import motion_grid
+from selfsense_ros.nodes.common import process
 motion_grid.MotionGridNode.destroy_node = lambda node: time.sleep(600)
 process.main(motion_grid.__name__)
 """

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from selfsense_ros.core.body.forward_model import ForwardModel
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, Commanded, MotionGrid
 from selfsense_ros.core.body.settings import CommandSettings
 from selfsense_ros.core.streams.samples import Command, JointSample, Setpoint

@@ -7,10 +7,10 @@ from time import perf_counter
 
 from selfsense_ros.core.arrays import Image, Mask
 from selfsense_ros.core.body.agency import AgencyJudge
-from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.methods import check_image_size, open_attenuator
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.objects.results import Objects
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import Agency, MotionGrid, Prediction, Residual
 from selfsense_ros.core.body.settings import AttenuationSettings, CommandSettings
 from selfsense_ros.core.body.zone import zone_mask

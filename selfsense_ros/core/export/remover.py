@@ -8,8 +8,8 @@ import lz4.block
 import numpy as np
 
 from selfsense_ros.core.arrays import Image, Mask
-from selfsense_ros.core.body.forward_model import GAP
 from selfsense_ros.core.body.monitor import BodyMonitor
+from selfsense_ros.core.body.prediction.forward_model import GAP
 from selfsense_ros.core.body.trust import mask_doubt
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.export.background import Background

@@ -10,8 +10,8 @@ from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.commanded_path import CommandedPath
 from selfsense_ros.core.streams.health import Fault, Faults
 from selfsense_ros.core.streams.joint_history import MAX_POSITION, Timeline
+from selfsense_ros.core.streams.joint_track import JointTrack
 from selfsense_ros.core.streams.samples import Command
-from selfsense_ros.core.streams.track import Track
 
 MAX_QUEUED = 4096
 KEPT_S = 5.0
@@ -144,7 +144,7 @@ class CommandHistory:
         return before + (places - rows)[:, None] * (after - before)
 
 
-def _arrival_ns(track: Track, received_ns: int) -> int:
+def _arrival_ns(track: JointTrack, received_ns: int) -> int:
     """Between the joint states on either side, since a simulator's clock keeps its own pace."""
     after = int(track.received_ns[: track.length].searchsorted(received_ns, "right"))
     if after == 0:

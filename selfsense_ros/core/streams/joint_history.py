@@ -12,8 +12,8 @@ from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.limits import check_joint_limit
 from selfsense_ros.core.streams.health import Fault, Faults
 from selfsense_ros.core.streams.joint_source import JointSource
+from selfsense_ros.core.streams.joint_track import JointTrack, short_way
 from selfsense_ros.core.streams.samples import JointSample
-from selfsense_ros.core.streams.track import Track, short_way
 
 MAX_LAYOUTS = 256
 MAX_POSITION = 1e9
@@ -23,7 +23,7 @@ MAX_POSITION = 1e9
 class Timeline:
     """All the joints over a stretch of time in which the clock runs forward."""
 
-    tracks: tuple[Track, ...]
+    tracks: tuple[JointTrack, ...]
     joint_count: int
 
     def poses(self, times_ns: Array) -> Array:

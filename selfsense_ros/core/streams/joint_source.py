@@ -8,8 +8,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.health import Fault, Faults
+from selfsense_ros.core.streams.joint_track import JointTrack, short_way
 from selfsense_ros.core.streams.samples import JointSample
-from selfsense_ros.core.streams.track import Track, short_way
 from selfsense_ros.core.streams.units import FURTHEST, TURNS, radian_at
 
 WRAPS = np.append(TURNS, 0)
@@ -25,8 +25,8 @@ class JointSource:
     def __init__(self, columns: Array, faults: Faults, epoch: int, radians: Array | None) -> None:
         self.epoch = epoch
         """How many times its clock has jumped back."""
-        self.track = Track.empty(columns)
-        self.earlier: Track | None = None
+        self.track = JointTrack.empty(columns)
+        self.earlier: JointTrack | None = None
         """The track of the epoch before, for frames that are still waiting."""
         self.epoch_received_ns = 0
         self.latest_received_ns = 0
@@ -78,7 +78,7 @@ class JointSource:
             self.earlier = self.track
             self.epoch_received_ns = received_ns
         continuous = self.track.continuous
-        self.track = Track.empty(self.track.columns)
+        self.track = JointTrack.empty(self.track.columns)
         self.track.continuous = continuous
         self.distrusted_until_ns = self._jump = None
 

@@ -9,7 +9,7 @@ from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.health import Fault, Faults
 from selfsense_ros.core.streams.joint_history import JointHistory, Timeline
 from selfsense_ros.core.streams.joint_source import JointSource
-from selfsense_ros.core.streams.track import Track
+from selfsense_ros.core.streams.joint_track import JointTrack
 
 MAX_LAG_NS = 1_200_000_000
 """A second either way, on top of a camera's own delay."""
@@ -122,7 +122,7 @@ class Pairing(Generic[Item]):
         key = int(source.track.columns[0])
         return frame.loops + self._loops_ahead.setdefault(key, source.epoch - frame.loops)
 
-    def _track(self, source: JointSource, frame: _Waiting[Item]) -> Track:
+    def _track(self, source: JointSource, frame: _Waiting[Item]) -> JointTrack:
         """A bag's loop reaches camera and joints at about the same time, but in either order."""
         epoch = self._epoch(source, frame)
         just_looped = frame.received_ns - source.epoch_received_ns < self._wait_ns
@@ -140,7 +140,7 @@ class Pairing(Generic[Item]):
         return statistics.median_low([*self._skews_ns, skew_ns])
 
 
-def _skews(frame: _Waiting[Item], tracks: list[Track]) -> tuple[int, int]:
+def _skews(frame: _Waiting[Item], tracks: list[JointTrack]) -> tuple[int, int]:
     """By the joint state that arrived just before the frame: if its clock has run on since, and
     the least that it may be, given that a simulator's or a paused bag's clock stands still."""
     nearest = []

@@ -12,7 +12,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS, to_ns
 from selfsense_ros.core.streams.pairing import MAX_LAG_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
-from selfsense_ros.io.bag import Topic
+from selfsense_ros.io.bag import RecordedTopic
 from selfsense_ros.io.images import decode_compressed
 from selfsense_ros.io.lerobot import features
 from selfsense_ros.io.lerobot.data_set import DataSet, Episode, number_ranges
@@ -42,9 +42,9 @@ class DataSetReader:
             files = [episode.clips[camera].path for episode in data_set.episodes]
             self.episodes, self._warnings = data_set.downloaded("video", files)
         frames = sum(episode.length for episode in self.episodes)
-        self.camera = Topic(camera, known[camera].dtype, frames)
-        self.joints = [Topic(key, known[key].dtype, frames) for key in states]
-        self.commands: list[Topic] = []
+        self.camera = RecordedTopic(camera, known[camera].dtype, frames)
+        self.joints = [RecordedTopic(key, known[key].dtype, frames) for key in states]
+        self.commands: list[RecordedTopic] = []
         self._overlong: list[int] = []
 
         # Stamps and the rows that are held at either end must fit between two episodes' starts.

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.blindness import blindness
-from selfsense_ros.core.body.exposure import match_exposure
+from selfsense_ros.core.body.motion_grid.blindness import blindness
+from selfsense_ros.core.body.motion_grid.exposure import match_exposure
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
 from selfsense_ros.core.body.working_size import shrink
 from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock

@@ -15,7 +15,7 @@ MIN_PAIRS = 3
 TINY = 1e-6
 
 
-class Sighting(NamedTuple):
+class GridPair(NamedTuple):
     """One frame's grids, flat, as square roots: a few moving pixels say nearly as much as many."""
 
     time_ns: int
@@ -38,13 +38,13 @@ class Comparison:
     holder_missed: float
 
 
-def likeliest_shift(sightings: Sequence[Sighting]) -> tuple[int, int]:
+def likeliest_shift(grid_pairs: Sequence[GridPair]) -> tuple[int, int]:
     """The change of lag that best aligns the two sequences of grids, and its resolution.
 
     A frame's expected grid is also what a later frame should show under a longer lag, so this
     needs no new predictions.
     """
-    times_ns, intervals_ns, seen, expected = map(np.array, zip(*sightings, strict=True))
+    times_ns, intervals_ns, seen, expected = map(np.array, zip(*grid_pairs, strict=True))
     step_ns = int(np.median(intervals_ns))
     reach = 2 * MAX_LAG_NS // step_ns
     shifts = np.rint((times_ns[:, None] - times_ns) / step_ns).astype(int).ravel()
@@ -64,13 +64,13 @@ def likeliest_shift(sightings: Sequence[Sighting]) -> tuple[int, int]:
 def compare_lags(
     predictor: Predictor,
     timeline: Timeline,
-    sightings: Sequence[Sighting],
+    grid_pairs: Sequence[GridPair],
     lags_ns: Array,
     horizon_ns: int,
     most_frames: int,
 ) -> list[Comparison]:
     """Uses no joint state stamped after `horizon_ns`, since it may or may not have arrived."""
-    covered = [each for each in sightings if each.time_ns - lags_ns.min() <= horizon_ns]
+    covered = [each for each in grid_pairs if each.time_ns - lags_ns.min() <= horizon_ns]
     chosen = covered[:: -(len(covered) // -most_frames) or 1]
     if len(chosen) < MIN_PAIRS:
         return []

@@ -13,8 +13,8 @@ from selfsense_ros.core.model import Kind, Model
 from selfsense_ros.core.settings import Settings, setting
 from selfsense_ros.io.model_file import load_model, save_model
 from selfsense_ros.io.outputs import unused_path
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.learning_job import Learn, LearningJob
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.learning.learning_job import Learn, LearningJob
 from selfsense_ros.nodes.topics import BABBLING, KEPT_MODEL, LEARNING, MODEL
 
 TAKES = (BABBLING, KEPT_MODEL)

@@ -7,8 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.lag_search import Comparison, Sighting, compare_lags, likeliest_shift
 from selfsense_ros.core.body.method import Predictor
+from selfsense_ros.core.body.prediction.lag_search import (
+    Comparison,
+    GridPair,
+    compare_lags,
+    likeliest_shift,
+)
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.streams.clock import SECOND_NS, to_ns
 from selfsense_ros.core.streams.pairing import MAX_LAG_NS, Paired, without_negligible_lead
@@ -65,7 +70,7 @@ class LagTracker:
     def __init__(self, predictor: Predictor, lag_ns: int) -> None:
         self.lag_ns = self._learned_ns = lag_ns
         self._predictor = predictor
-        self._sightings: deque[Sighting] = deque(maxlen=WINDOW_FRAMES)
+        self._grid_pairs: deque[GridPair] = deque(maxlen=WINDOW_FRAMES)
         self._skews_ns: deque[int] = deque(maxlen=15)
         self._pause = self._until_search = SHORTEST_PAUSE
         self._settled = False
@@ -74,7 +79,7 @@ class LagTracker:
 
     def restart(self) -> None:
         """The camera may have been restarted, with another lag."""
-        self._sightings.clear()
+        self._grid_pairs.clear()
         self._skews_ns.clear()
         self._pause = self._until_search = SHORTEST_PAUSE
         self._settled = False
@@ -84,14 +89,14 @@ class LagTracker:
         if grid.cells.sum() < LEAST_MOTION and expected.sum() < LEAST_MOTION:
             return
         roots = np.sqrt(grid.cells).ravel(), np.sqrt(expected).ravel()
-        self._sightings.append(Sighting(paired.time_ns, to_ns(grid.interval_s), *roots))
-        while self._sightings[0].time_ns < paired.time_ns - WINDOW_NS:
-            self._sightings.popleft()
+        self._grid_pairs.append(GridPair(paired.time_ns, to_ns(grid.interval_s), *roots))
+        while self._grid_pairs[0].time_ns < paired.time_ns - WINDOW_NS:
+            self._grid_pairs.popleft()
         self._skews_ns.append(paired.skew_ns)
         self._until_search -= 1
         if self._until_search <= 0:
             self._search(paired)
-            is_fresh = len(self._sightings) < FRESH_FRAMES
+            is_fresh = len(self._grid_pairs) < FRESH_FRAMES
             growth = 3.0 if self._settled else 1.1 if is_fresh else 1.6
             self._pause = self._until_search = min(self._pause * growth, LONGEST_PAUSE)
 
@@ -100,9 +105,9 @@ class LagTracker:
 
         def compare(lags_ns: Array, horizon_ns: int) -> list[Comparison]:
             frames = FRAMES_TO_CONFIRM if self._settled else FRAMES_TO_CHALLENGE
-            sightings = self._sightings
+            grid_pairs = self._grid_pairs
             return compare_lags(
-                self._predictor, paired.timeline, sightings, lags_ns, horizon_ns, frames
+                self._predictor, paired.timeline, grid_pairs, lags_ns, horizon_ns, frames
             )
 
         skew_ns = statistics.median_low(self._skews_ns)
@@ -114,11 +119,11 @@ class LagTracker:
                 return
 
         earlier_shift_ns = self._shift_ns
-        self._shift_ns, step_ns = likeliest_shift(self._sightings)
-        if len(self._sightings) < FAR.frames:
+        self._shift_ns, step_ns = likeliest_shift(self._grid_pairs)
+        if len(self._grid_pairs) < FAR.frames:
             return
         self._settled = abs(self._shift_ns) < NEAR_LAG_NS
-        if self._settled and len(self._sightings) < self._near_bar.frames:
+        if self._settled and len(self._grid_pairs) < self._near_bar.frames:
             return
         if not self._settled and abs(self._shift_ns - earlier_shift_ns) > NEAR_LAG_NS:
             return

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.samples import Frame
 from support.puppet import paper_model, record, wander

@@ -1,6 +1,6 @@
 """A latched topic dies with its publisher, so other nodes remember the model for it."""
 
-from selfsense_ros.nodes.base import SelfsenseNode
+from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.topics import KEPT_MODEL, MODEL
 
 

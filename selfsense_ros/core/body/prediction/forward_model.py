@@ -7,10 +7,10 @@ from itertools import compress
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.blindness import FROZEN, FreezeDetector
-from selfsense_ros.core.body.disturbance import DisturbanceDetector
-from selfsense_ros.core.body.lag_tracker import LagTracker
 from selfsense_ros.core.body.methods import learned_poses, open_predictor
+from selfsense_ros.core.body.prediction.disturbance import DisturbanceDetector
+from selfsense_ros.core.body.prediction.freeze import FROZEN, FreezeDetector
+from selfsense_ros.core.body.prediction.lag_tracker import LagTracker
 from selfsense_ros.core.body.results import Commanded, MotionGrid, Prediction
 from selfsense_ros.core.body.settings import CommandSettings, PairingSettings
 from selfsense_ros.core.model import Model
@@ -18,11 +18,11 @@ from selfsense_ros.core.streams.clock import SECOND_NS, to_ns
 from selfsense_ros.core.streams.command_history import CommandHistory
 from selfsense_ros.core.streams.health import Faults
 from selfsense_ros.core.streams.joint_history import JointHistory
+from selfsense_ros.core.streams.joint_track import short_way
 from selfsense_ros.core.streams.pairing import Paired, Pairing
 from selfsense_ros.core.streams.samples import Command, JointSample, Setpoint
 from selfsense_ros.core.streams.servos import AGES_S
 from selfsense_ros.core.streams.setpoint_history import SetpointHistory
-from selfsense_ros.core.streams.track import short_way
 from selfsense_ros.core.streams.units import radians_of
 
 GAP = "no earlier frame to compare with"

@@ -19,8 +19,8 @@ from selfsense_ros.core.settings import Settings, setting
 from selfsense_ros.core.streams.samples import Frame
 from selfsense_ros.io import messages
 from selfsense_ros.io.images import BitDepth
-from selfsense_ros.nodes import parameters
-from selfsense_ros.nodes.inputs import OVERRIDES, Input, qos_profile
+from selfsense_ros.nodes.common import parameters
+from selfsense_ros.nodes.common.inputs import OVERRIDES, Input, qos_profile
 from selfsense_ros.nodes.topics import Topic
 
 Group = TypeVar("Group", bound=Settings)

@@ -9,7 +9,7 @@ from selfsense_ros.core.body.methods import teach_body
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.progress import Progress
-from selfsense_ros.nodes.learning_job import LearningJob
+from selfsense_ros.nodes.learning.learning_job import LearningJob
 
 FIRST_S = 20.0
 GROWTH = 1.5

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.forward_model import ForwardModel
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, Commanded, MotionGrid
 from selfsense_ros.core.body.settings import CommandSettings
 from selfsense_ros.core.streams.samples import Command, JointSample

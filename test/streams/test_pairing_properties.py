@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
 from support.puppet import START_NS, blank_model, experience_of, wall

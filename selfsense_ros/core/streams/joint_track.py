@@ -20,7 +20,7 @@ def short_way(change: Array, continuous: Array) -> Array:
 
 
 @dataclass
-class Track:
+class JointTrack:
     """Rows in time order. A row of NaN keeps its neighbours from being interpolated."""
 
     columns: Array
@@ -33,7 +33,7 @@ class Track:
     length: int = 0
 
     @classmethod
-    def empty(cls, columns: Array) -> "Track":
+    def empty(cls, columns: Array) -> "JointTrack":
         times_ns = np.zeros(64, np.int64)
         positions = np.zeros((len(times_ns), len(columns)))
         return cls(columns, np.zeros(len(columns)), times_ns, times_ns.copy(), positions)
@@ -64,9 +64,9 @@ class Track:
         change = short_way(self.positions.take(after, 0) - start, self.continuous)
         return start + share[:, None] * change
 
-    def part(self, chosen: Array) -> "Track":
+    def part(self, chosen: Array) -> "JointTrack":
         """A copy with only the `chosen` joints."""
-        return Track(
+        return JointTrack(
             self.columns[chosen],
             self.continuous[chosen],
             self.times_ns.copy(),
@@ -75,7 +75,7 @@ class Track:
             self.length,
         )
 
-    def excerpt(self, start_ns: int, end_ns: int) -> "Track":
+    def excerpt(self, start_ns: int, end_ns: int) -> "JointTrack":
         """A compact copy that covers the span, thinned where samples are very dense."""
         first, last = self.times_ns[: self.length].searchsorted([start_ns, end_ns])
         rows = np.arange(max(first - 1, 0), min(last + 1, self.length))

@@ -9,8 +9,8 @@ from typing import Any
 from std_msgs.msg import Float64
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.nodes.base import SelfsenseNode
-from selfsense_ros.nodes.inputs import qos_profile
+from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.inputs import qos_profile
 from selfsense_ros.nodes.topics import UPTIME
 
 PERIOD_S = 0.5

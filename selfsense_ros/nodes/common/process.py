@@ -70,7 +70,7 @@ def _run(node_class: Any, watchdog: Watchdog) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    from selfsense_ros.nodes.spinning import spin_until
+    from selfsense_ros.nodes.common.spinning import spin_until
 
     configure_dds(any(topic.is_image for topic in node_class.gives))
     remove_dead_segments()

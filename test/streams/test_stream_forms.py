@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.forward_model import ForwardModel
 from selfsense_ros.core.body.motion_grid import MotionDetector
+from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_JOINTS
 from selfsense_ros.core.streams.clock import to_ns
