@@ -11,7 +11,7 @@ from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
 from selfsense_ros.sim.camera import CameraEffects
-from selfsense_ros.sim.chance import Episodes, generator
+from selfsense_ros.sim.chance import Occurrences, generator
 from selfsense_ros.sim.settings import SceneSettings
 
 START_NS = 1_000_000_000
@@ -73,7 +73,7 @@ class SimulatedRobot:
         self.stage, self.settings = stage, settings
         self._camera = CameraEffects(self._seed, settings)
         take = self._seed, settings.take
-        self._pushes = Episodes("push", take, settings.arm_pushes, PUSH_LENGTH_S)
+        self._pushes = Occurrences("push", take, settings.arm_pushes, PUSH_LENGTH_S)
 
     def command(self, command: Command) -> None:
         """Follow a trajectory linearly, as ros2_control does. Joints that it omits carry on."""

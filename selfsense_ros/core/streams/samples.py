@@ -5,12 +5,17 @@ arrived, on one clock for all inputs.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
+
+import cv2
 
 from selfsense_ros.core.arrays import Array, Image
 
+REDUCED_PIXELS = 320 * 240
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Frame:
     stamp_ns: int
     received_ns: int
@@ -24,6 +29,14 @@ class Frame:
     def time_ns(self) -> int:
         """The stamp that results carry: the image's own, or its arrival where that is zero."""
         return self.stamp_ns or self.received_ns
+
+    @cached_property
+    def reduced(self) -> Image:
+        """Halved as far as any stage can do without, once for all of them."""
+        image = self.image
+        while image.shape[0] * image.shape[1] >= 4 * REDUCED_PIXELS and min(image.shape[:2]) > 1:
+            image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+        return image
 
 
 @dataclass(frozen=True, slots=True)

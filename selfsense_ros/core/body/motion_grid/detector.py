@@ -37,14 +37,14 @@ class MotionDetector:
 
     def step(self, frame: Frame) -> MotionGrid:
         step = self._clock.tick(frame.stamp_ns, frame.received_ns)
-        sharp = shrink(cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY), DETECTION_SIZE)
+        sharp = shrink(cv2.cvtColor(frame.reduced, cv2.COLOR_BGR2GRAY), DETECTION_SIZE)
         grey = cv2.GaussianBlur(sharp, BLUR, 0)
         was_blind, self._blind = self._blind, blindness(sharp)
         if was_blind or self._blind:
             self._reference = None
         interval_ns = self._clock.time_ns - self._reference_ns
         if self._reference is not None and step in (Step.NEXT, Step.SAME) and interval_ns > 0:
-            changed = self._changed(self._reference, grey)
+            changed = _changed(self._reference, grey)
         else:
             changed, interval_ns = np.zeros_like(grey), 0
         count = cv2.countNonZero(changed)
@@ -87,13 +87,14 @@ class MotionDetector:
         self._latest_new = grey
         return False
 
-    def _changed(self, before: Array, after: Array) -> Array:
-        difference = cv2.absdiff(before, after)
-        if matched := match_exposure(before, after):
-            # A pixel with a clipped channel follows the exposure only part of the way.
-            brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
-            difference = cv2.max(brighter, darker)
-        return cv2.threshold(difference, THRESHOLD, 1, cv2.THRESH_BINARY)[1]
+
+def _changed(before: Array, after: Array) -> Array:
+    difference = cv2.absdiff(before, after)
+    if matched := match_exposure(before, after, difference):
+        # A pixel with a clipped channel follows the exposure only part of the way.
+        brighter, darker = cv2.subtract(after, matched[0]), cv2.subtract(before, matched[1])
+        difference = cv2.max(brighter, darker)
+    return cv2.threshold(difference, THRESHOLD, 1, cv2.THRESH_BINARY)[1]
 
 
 def _cell_shares(changed: Array) -> Array:

@@ -15,23 +15,20 @@ MAX_GAIN = 1.99
 NEGLIGIBLE_GAIN = 0.04
 GAIN_UNIT = 128
 
+_ONES = np.ones(SAMPLES_IN_A_ROW, np.float32)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 1)
 
 
-def match_exposure(before: Array, after: Array) -> tuple[Array, Array] | None:
+def match_exposure(before: Array, after: Array, difference: Array) -> tuple[Array, Array] | None:
     """Two grey images with each row brightened to the brighter exposure; None if they match.
 
     Brightening, rather than dimming, clips highlights as the camera did.
     """
     stride = before.shape[1] // SAMPLES_IN_A_ROW
-    old, new = (image[:, stride // 2 :: stride].copy() for image in (before, after))
-    differs = cv2.absdiff(old, new) > NOISE_LEVELS
-    if (
-        cv2.reduce(differs.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).max()
-        <= MOST_SAMPLES
-    ):
+    samples = np.s_[:, stride // 2 :: stride]
+    if ((difference[samples] > NOISE_LEVELS) @ _ONES).max() <= MOST_SAMPLES:
         return None
-    gains = _log_gains(old, new)
+    gains = _log_gains(before[samples], after[samples])
     if np.abs(gains).max() < NEGLIGIBLE_GAIN:
         return None
     return _brighten(before, gains), _brighten(after, -gains)
