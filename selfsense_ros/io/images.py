@@ -75,7 +75,7 @@ def _decode_raw(data: Array, message: Any, depth: BitDepth) -> Image:
     if encoding not in ENCODINGS:
         cause = "holds depth" if encoding in DEPTH else "is not supported"
         raise SelfsenseError(
-            f"The image encoding {encoding!r} {cause}; use one of {', '.join(ENCODINGS)}."
+            f"The image encoding {encoding!r} {cause}; use one of {', '.join(sorted(ENCODINGS))}."
         )
     check_image_limit(width, height)
     bits, channels = 16 if encoding in SIXTEEN_BIT else 8, ENCODINGS[encoding][0]
