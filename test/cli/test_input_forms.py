@@ -1,5 +1,9 @@
-"""One recording, saved in every form, gives the verdicts and masks of the clean one."""
+"""One recording, saved in every form, gives the verdicts and masks of the clean one.
 
+Every form of storage gives back the very same samples: see test/io/test_recording.py.
+"""
+
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -11,9 +15,9 @@ import pytest
 
 from selfsense_ros import api
 from selfsense_ros.core.streams.samples import Frame, JointSample
-from selfsense_ros.io.images import decode_image
-from support.bag_forms import BAYER_FORMS, COLOUR_FORMS, GREY_FORMS, STORAGE_FORMS
-from support.bags import babbling, body_model, changed, learn_from, save, visit
+from support.bag_forms import BAYER_FORMS, COLOUR_FORMS, GREY_FORMS
+from support.bags import babbling, body_model, brief, changed, frames_of, save, visit
+from support.commands import REPOSITORY
 
 SECOND_NS = 10**9
 
@@ -57,9 +61,13 @@ STREAM_FORMS = {
         changed, kind=Frame, image=partial(cv2.resize, dsize=None, fx=2, fy=2)
     ),
 }
+LOSSLESS = ("rgb8, padded", "bgra8", "rgba8", "bgr16, big-endian", "png")
 FORMS = {
-    **STORAGE_FORMS,
-    **{name: partial(save, encode=encode) for name, encode in COLOUR_FORMS.items()},
+    **{
+        name: partial(save, encode=encode)
+        for name, encode in (COLOUR_FORMS | BAYER_FORMS).items()
+        if name not in LOSSLESS
+    },
     **{
         name: lambda path, samples, change=change: save(path, change(samples))
         for name, change in STREAM_FORMS.items()
@@ -103,11 +111,23 @@ def test_form_agrees_with_the_clean_recording(tmp_path, clean, form):
     assert_agrees(outcome(tmp_path, FORMS[form], body_model()), clean)
 
 
-@pytest.mark.parametrize("forms", [GREY_FORMS, BAYER_FORMS], ids=["grey", "bayer"])
-def test_form_that_is_learned_and_scored_as_it_is(tmp_path, clean, forms):
-    first = next(iter(forms.values()))
-    model = learn_from(
-        changed(babbling(), Frame, image=lambda image: decode_image(first(image, None)))
-    )
-    for name, encode in forms.items():
+@pytest.mark.parametrize("form", LOSSLESS)
+def test_a_lossless_form_gives_the_very_same_pictures(tmp_path, form):
+    read = api.Recording(save(tmp_path / "bag", brief(), COLOUR_FORMS[form]))
+    for frame, original in zip(frames_of(read), frames_of(brief()), strict=True):
+        assert np.array_equal(frame.image, original.image)
+
+
+def test_the_manual_s_example_runs_on_a_grey_camera(tmp_path, clean, monkeypatch, capsys):
+    """One test, since learning takes a minute."""
+    manual = (REPOSITORY / "docs/python.md").read_text()
+    (example, *_) = re.findall(r"```python\n(.*?)```", manual, re.S)
+    save(tmp_path / "babbling", babbling(), GREY_FORMS["mono8"])
+    save(tmp_path / "visit", visit(), GREY_FORMS["mono8"])
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    assert "something else moves" in capsys.readouterr().out
+    assert (tmp_path / "results" / "report.html").exists()
+    model = api.load_model("robot.model")
+    for name, encode in GREY_FORMS.items():
         assert_agrees(outcome(tmp_path / name, partial(save, encode=encode), model), clean)

@@ -1,6 +1,3 @@
-import re
-from functools import partial
-
 import numpy as np
 import pytest
 
@@ -13,7 +10,7 @@ from support.bags import (
     changed,
     save,
 )
-from support.commands import REPOSITORY, selfsense
+from support.commands import selfsense
 
 
 def test_learn_from_several_bags_with_a_file_of_settings(tmp_path, capsys):
@@ -70,18 +67,3 @@ def test_nothing_to_learn(tmp_path, refusal, samples, pattern):
 def test_real_recordings_that_teach_nothing(real, tmp_path, refusal, bag, pattern):
     refusal(selfsense("learn", real / bag, "-o", tmp_path / "model"), pattern)
     assert not list(tmp_path.iterdir())
-
-
-def test_the_manual_s_example_runs(files, tmp_path, monkeypatch, capsys):
-    (example, *_) = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S
-    )
-    for bag in "babbling", "visit":
-        (tmp_path / bag).symlink_to(files / bag)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        api, "learn", partial(api.learn, settings=api.BodyLearningSettings(effort=0.1))
-    )
-    exec(example, {})
-    assert "something else moves" in capsys.readouterr().out
-    assert (tmp_path / "results" / "report.html").exists()

@@ -109,17 +109,8 @@ def test_a_stream_that_stops_is_named_and_nothing_is_judged(running, kind, node,
     judges_again(feed, verdicts)
 
 
-@pytest.mark.parametrize("spec", body_nodes(), ids=lambda spec: spec.name)
-def test_any_node_can_be_killed_and_restarted(running, spec):
-    live, feed, verdicts = running
-    judges_again(feed, verdicts)
-    live.stop(spec.name, signal.SIGKILL)
-    live.start(spec)  # Without the `model` parameter, so the others must supply it.
-    feed.until(lambda: spec.name in live.status, "the restart")
-    judges_again(feed, verdicts)
-
-
 def test_clear_is_true_only_while_frames_are_judged(running):
+    """Comes before any node is killed, since DDS lists a killed one for 20 s more."""
     live, feed, verdicts = running
     clear = live.collect(Bool, "clear")
 
@@ -145,6 +136,16 @@ def test_clear_is_true_only_while_frames_are_judged(running):
     live.start(spec)
     live.wait(lambda: clear, "the restart")
     assert not clear[0].data
+
+
+@pytest.mark.parametrize("spec", body_nodes(), ids=lambda spec: spec.name)
+def test_any_node_can_be_killed_and_restarted(running, spec):
+    live, feed, verdicts = running
+    judges_again(feed, verdicts)
+    live.stop(spec.name, signal.SIGKILL)
+    live.start(spec)  # Without the `model` parameter, so the others must supply it.
+    feed.until(lambda: spec.name in live.status, "the restart")
+    judges_again(feed, verdicts)
 
 
 def test_a_blind_camera_is_named_on_diagnostics(running):

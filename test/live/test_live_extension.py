@@ -1,6 +1,5 @@
 """A model in use grows by what the node gathers, with its key frames labelled meanwhile."""
 
-import time
 from pathlib import Path
 
 from std_msgs.msg import String
@@ -28,17 +27,19 @@ def test_extend_adds_to_the_model_in_use_without_labelling_again(tmp_path):
         def seconds(fact):
             return float(live.facts("forward_model").get(fact, "0 s").split()[0])
 
-        Feed(live, babbling()).until(lambda: seconds("gathered") > FIRST_S)
+        feed = Feed(live, babbling(), speed=4)
+        feed.until(lambda: seconds("gathered") > FIRST_S)
         live.wait(lambda: seconds("labelled"), "key frames to be labelled", deadline_s=300)
-        labelled_ns, more_s = time.time_ns(), seconds("gathered") + 4
-        Feed(live, babbling()[len(babbling()) // 2 :]).until(lambda: seconds("gathered") > more_s)
+        labelled_ns, more_s = max(stamp_ns for _, stamp_ns, _ in feed.sent), seconds("gathered") + 4
+        later = Feed(live, babbling()[len(babbling()) // 2 :], offset_s=60, speed=4)
+        later.until(lambda: seconds("gathered") > more_s)
         assert "Learning from" in live.call("forward_model/extend").message
         live.wait(lambda: Path(paths[-1].data).name == "second.model", "the model", deadline_s=300)
 
     first, second = (Dataset.stored_in(x) for x in (body_model(), load_model(paths[-1].data)))
     old, new = (set(x.lesson.stamps_ns[list(x.key_frames)].tolist()) for x in (first, second))
     assert old < new and len(new - old) >= 10
-    assert max(new) < labelled_ns < second.lesson.stamps_ns.max()
+    assert max(new) <= labelled_ns < second.lesson.stamps_ns.max()
 
 
 def test_a_model_without_frames_is_not_extended_and_missing_networks_are_named(tmp_path):
@@ -46,6 +47,6 @@ def test_a_model_without_frames_is_not_extended_and_missing_networks_are_named(t
     with LiveGraph(tmp_path, [node]) as live:
         assert "holds no frames" in live.call("forward_model/extend").message
         assert live.call("forward_model/learn").success
-        Feed(live, babbling()).until(
+        Feed(live, babbling(), speed=4).until(
             lambda: "dinov2-small lacks" in live.complaint("forward_model"), "the advice"
         )

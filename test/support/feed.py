@@ -49,15 +49,19 @@ class Drivers:
 
 
 class Feed(Drivers):
-    """Plays `samples` in real time, over and over, stamped by the wall clock plus `offset_s`."""
+    """Plays `samples` in real time, over and over, stamped by the wall clock plus `offset_s`.
 
-    def __init__(self, graph, samples, offset_s=0.0, **options):
+    At a `speed` above 1 the stamps run ahead of that clock.
+    """
+
+    def __init__(self, graph, samples, offset_s=0.0, speed=1, **options):
         super().__init__(graph, **options)
         self.laps = 0
         self.sent = []
         """The kind, stamp and sending time of each sample."""
         self._samples = samples
         self._offset_ns = round(offset_s * 1e9)
+        self._speed = speed
         self._next = 0
         self._shift_ns = None
 
@@ -66,7 +70,7 @@ class Feed(Drivers):
         if self._shift_ns is None:
             self._shift_ns = time.time_ns() - self._samples[0].received_ns
         sample = self._samples[self._next]
-        while (early_ns := sample.received_ns + self._shift_ns - time.time_ns()) <= 0:
+        while (early_ns := self._due_ns(sample) - time.time_ns()) <= 0:
             stamp_ns = sample.stamp_ns and sample.stamp_ns + self._shift_ns + self._offset_ns
             self.sent.append(
                 (type(sample), stamp_ns, self.send(replace(sample, stamp_ns=stamp_ns)))
@@ -77,6 +81,10 @@ class Feed(Drivers):
                 return 0.0
             sample = self._samples[self._next]
         return early_ns / 1e9
+
+    def _due_ns(self, sample):
+        first_ns = self._samples[0].received_ns
+        return self._shift_ns + first_ns + (sample.received_ns - first_ns) // self._speed
 
     def until(self, condition, what="a condition", **options):
         return self.graph.wait(condition, what, meanwhile=self.step, **options)

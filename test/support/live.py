@@ -19,6 +19,7 @@ from std_srvs.srv import Trigger
 from selfsense_ros.io.messages import live_message, time_message
 from selfsense_ros.nodes.environment import PROFILE_VARIABLES, configure_dds, isolate
 from selfsense_ros.nodes.graph import PACKAGE, ros_arguments
+from support.discovery import announce_often
 
 DEADLINE_S = 90.0
 SPIN_S = 0.02
@@ -48,6 +49,7 @@ class LiveGraph:
         """The latest DiagnosticStatus of each node, by its short name."""
         if big_images:
             configure_dds(sends_images=True)
+        announce_often()
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(

@@ -23,4 +23,5 @@ if __name__ == "__main__":
     while name == "idle" and not signals:
         time.sleep(0.1)
     if name != "idle":
+        importlib.import_module("support.discovery").announce_often()
         importlib.import_module(f"support.stand_ins.{name}").main(lambda: bool(signals))
