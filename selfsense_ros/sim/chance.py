@@ -8,6 +8,8 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 
+PAUSE_AT = 0.35
+
 
 def generator(purpose: str, *seeds: int) -> np.random.Generator:
     """A stream of its own for each purpose, so that one option never changes another's draws."""
@@ -31,7 +33,7 @@ class Occurrence:
     done: float
     """From 0 to 1."""
     rng: np.random.Generator
-    """Gives the same draws at every moment of the episode."""
+    """Gives the same draws at every moment of it."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,20 @@ class Occurrences:
     seeds: tuple[int, ...]
     share: float
     length_s: float
+    pause_s: float = 0.0
+    """Each halts for this long on its way."""
 
     def at(self, time_s: float) -> Occurrence | None:
         if not self.share or time_s < 0:
             return None
-        period_s = self.length_s / self.share
+        whole_s = self.length_s + self.pause_s
+        period_s = whole_s / self.share
         number = int(time_s // period_s)
         rng = generator(self.purpose, *self.seeds, number)
-        start_s = number * period_s + (period_s - self.length_s) * rng.uniform(0.5, 0.9)
-        done = (time_s - start_s) / self.length_s
+        start_s = number * period_s + (period_s - whole_s) * rng.uniform(0.5, 0.9)
+        since_s = time_s - start_s
+        since_s -= min(max(since_s - PAUSE_AT * self.length_s, 0), self.pause_s)
+        done = since_s / self.length_s
         return Occurrence(number, done, rng) if 0 <= done < 1 else None
 
 

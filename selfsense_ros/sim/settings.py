@@ -31,6 +31,9 @@ class SceneSettings(Settings):
         "Who visits: anyone, a person walking by, things passing in front of the body, "
         "or an identical robot.",
     )
+    stay_s: float = setting(
+        0.0, "How long a visitor stands still on its way.", unit="s", low=0, high=600
+    )
     ball: Literal["none", "still", "late", "moved"] = setting(
         "still", "A ball behind the arm. It may roll in late, or to another place now and then."
     )

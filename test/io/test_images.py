@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rosbags.image import image_to_cvimage
 
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.io.images import ALIASES, ENCODINGS, BitDepth, decode_image
+from selfsense_ros.io.images import ALIASES, EIGHT_BIT, ENCODINGS, BitDepth, decode_image
 
 RED = (0, 0, 255)
 
@@ -41,6 +42,13 @@ def noise(*shape):
 def test_padded_rows_are_cropped():
     image = decode_image(raw("rgb8", 3, 2, 12, range(24)))
     assert image[..., ::-1].reshape(2, 9).tolist() == [list(range(9)), list(range(12, 21))]
+
+
+@pytest.mark.parametrize("encoding", [*EIGHT_BIT, "uyvy", "yuyv"])
+def test_colours_are_those_that_rosbags_gives(encoding):
+    channels = ENCODINGS[encoding][0]
+    message = raw(encoding, 6, 4, 6 * channels, noise(4, 6, channels))
+    np.testing.assert_array_equal(decode_image(message), image_to_cvimage(message, "bgr8"))
 
 
 def test_short_buffer_gives_both_sizes():

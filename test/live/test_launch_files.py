@@ -90,7 +90,8 @@ def test_built_in_nao_with_viewer_and_recorder(live, tmp_path):
     captions = live.collect(Image, "caption/image")
     topics = ("image", "joint_states", "joint_trajectory", "agency")
     recorded = {f".selfsense.{topic}" for topic in topics}
-    live.wait(lambda: captions and {p.name for p in tmp_path.glob("bag/.*")} == recorded)
+    live.wait(lambda: captions and {p.name for p in tmp_path.glob("bag/.*")} >= recorded)
+    assert {p.name for p in tmp_path.glob("bag/.*")} <= {*recorded, ".selfsense.controller_state"}
     if live.by_ros2:
         echo = [ROS2, "topic", "echo", "--no-daemon", "--once", "/selfsense/agency"]
         shown = subprocess.check_output([*echo, "selfsense_ros/msg/Agency"], text=True, timeout=60)
@@ -212,7 +213,8 @@ def test_any_robot_with_a_trajectory_controller(live, tmp_path):
     assert_moves_only_when_started(live, robot.joint_names[0])
     assert_judges(live, hardware.CAMERA)
     live.wait(lambda: copies and (tmp_path / "bag/.selfsense.joint_trajectory").exists())
-    assert not list(tmp_path.glob("bag/.arm_controller*")), "playing it would move the robot"
+    commands = tmp_path / "bag" / hardware.TRAJECTORIES.replace("/", ".")
+    assert not commands.exists(), "playing it would move the robot"
 
 
 def test_any_robot_is_only_watched_without_a_command_topic(live):

@@ -80,6 +80,17 @@ def test_visitors_are_seen_only_during_visits(visitor):
     assert not seen[~visiting].any()
 
 
+def test_a_visitor_that_stays_stands_still_in_view_and_then_walks_on():
+    robot = small("arm3", visitors=1, visitor="walker", stay_s=4)
+
+    def walker(time_s):
+        robot.stage.picture(robot.pose, time_s)
+        return robot.stage.truth()[0]["visitor"]
+
+    assert walker(1.2).any() and np.array_equal(walker(1.2), walker(5))
+    assert not np.array_equal(walker(5), walker(5.5))
+
+
 def test_a_scene_still_draws_after_another_is_freed():
     robot = small("arm3")
     before = robot.stage.picture(robot.pose, 0)
