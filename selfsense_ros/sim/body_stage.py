@@ -33,7 +33,9 @@ class BodyStage:
         self.ranges = figure.ranges
         self._settings = settings
         take = (seed, settings.take)
-        self._visits = Occurrences("visit", take, settings.visitors, VISIT_LENGTH_S, settings.stay_s)
+        self._visits = Occurrences(
+            "visit", take, settings.visitors, VISIT_LENGTH_S, settings.stay_s
+        )
         self._shoves = Occurrences("shove", take, settings.robot_pushes, SHOVE_LENGTH_S)
         self._sway = Wander(generator("sway", *take), 3, SWAY_PERIOD_S)
         self._first_visitor = int(generator("cast", *take).integers(len(CASTS["any"])))
