@@ -22,8 +22,14 @@ SEEN_SHARE = 0.9
 FIXTURE_SHARE = 0.95
 EXTERNAL, ALONE, LEFT_OUT = 1, 0, -1
 NO_OBJECTS = Objects(0)
-CAUSES = ("visiting", "arm_pushed", "robot_pushed", "ball_moving", "wrong_joints")
-"""The facts that mean that the robot is not alone."""
+CAUSES = {
+    "visiting": "visitor",
+    "ball_moving": "visitor",
+    "arm_pushed": "uncommanded",
+    "robot_pushed": "shaken",
+    "wrong_joints": "mismatch",
+}
+"""The facts that mean that the robot is not alone, and the right `cause` of each."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +43,17 @@ class Outcome:
     self_mask: Mask
     enhanced: Image
     objects: Objects = NO_OBJECTS
+    present: bool = False
+    cause: str = ""
 
     @classmethod
     def of(cls, result: FrameResult) -> "Outcome":
         agency = result.agency
         verdict = agency.external_score, agency.external, agency.known
-        return cls(result.frame.image, *verdict, result.self_mask, result.enhanced, result.objects)
+        pictures = result.self_mask, result.enhanced
+        return cls(
+            result.frame.image, *verdict, *pictures, result.objects, agency.present, agency.cause
+        )
 
 
 def fixtures(learning_truths: Iterable[Truth]) -> Array:
@@ -94,6 +105,51 @@ class Labeller:
         return EXTERNAL if time_s - self._began_s >= ONSET_S - 1e-6 else LEFT_OUT
 
 
+class PresenceScorer:
+    """Follows each visit from start to end, and counts identities and surprises."""
+
+    def __init__(self) -> None:
+        self._present: list[bool] = []
+        self._came_s = self._left_s = math.inf
+        self._noticed_s: list[float] = []
+        self._cleared_s: list[float] = []
+        self._identities: set[int] = set()
+        self._surprises = 0
+        self._noticed = False
+
+    def add(self, outcome: Outcome, truth: Truth) -> None:
+        self._identities |= {track.identity for track in outcome.objects.tracks}
+        self._surprises += len(outcome.objects.surprises)
+        time_s, visitor = truth.stamp_ns / 1e9, truth.pictures["visitor"]
+        if (
+            truth.facts.get("visiting")
+            and cv2.countNonZero(visitor) >= VISIBLE_SHARE * visitor.size
+        ):
+            if math.isinf(self._came_s):
+                self._came_s, self._noticed = time_s, False
+                self._noticed_s.append(0.0)
+            if not self._noticed:
+                self._noticed_s[-1], self._noticed = time_s - self._came_s, outcome.present
+            if time_s - self._came_s >= ONSET_S - 1e-6:
+                self._present.append(outcome.present)
+            self._left_s = time_s
+        elif math.isfinite(self._left_s):
+            if math.isfinite(self._came_s):
+                self._cleared_s.append(0.0)
+            self._came_s, self._cleared_s[-1] = math.inf, time_s - self._left_s
+            if outcome.known and not outcome.present:
+                self._left_s = math.inf
+
+    def figures(self) -> dict[str, float]:
+        figures = {"identities": len(self._identities), "surprises": float(self._surprises)}
+        if self._present:
+            figures |= {
+                "present": float(np.mean(self._present)),
+                "present after": max(self._noticed_s),
+            }
+        return figures | ({"clear after": max(self._cleared_s)} if self._cleared_s else {})
+
+
 class Scorer:
     """Pools the figures over frames. Truth without a ball or a load gives none for that."""
 
@@ -108,12 +164,19 @@ class Scorer:
         self._ball_seen: Array | None = None
         self._old_place: Array | None = None
         self._old_place_seen = False
+        self._presence = PresenceScorer()
 
     def add(self, outcome: Outcome, truth: Truth) -> None:
         self.labels.append(self._labeller.label(truth))
         self._scores.append(outcome.external_score)
         self._flagged.append(outcome.external and outcome.known)
         self._count("unknown", not outcome.known)
+        self._presence.add(outcome, truth)
+        if self.labels[-1] == ALONE:
+            self._count("quiet", outcome.known and not (outcome.external or outcome.present))
+        elif self.labels[-1] == EXTERNAL and self._flagged[-1]:
+            right = [cause for fact, cause in CAUSES.items() if truth.facts.get(fact)]
+            self._count("right cause", outcome.cause in right)
 
         body, visitor = truth.pictures["body"] > 0, truth.pictures["visitor"] > 0
         mask = outcome.self_mask > 0
@@ -132,7 +195,11 @@ class Scorer:
 
     def figures(self) -> dict[str, float]:
         shares = {name: self._hits[name] / count for name, count in self._chances.items() if count}
-        return detection_figures(self.labels, self._scores, self._flagged) | shares
+        return (
+            detection_figures(self.labels, self._scores, self._flagged)
+            | shares
+            | self._presence.figures()
+        )
 
     def _count(self, name: str, hits: int, chances: int = 1) -> None:
         self._hits[name] += int(hits)

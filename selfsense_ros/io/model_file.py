@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,14 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.migration import with_base
-from selfsense_ros.core.body.monitor import BodyMonitor
+from selfsense_ros.core.body.learned.migration import migrated
+from selfsense_ros.core.body.methods import open_attenuator, open_predictor
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import MAX_JOINTS, MAX_MODEL_BYTES, check_image_limit
 from selfsense_ros.core.model import Kind, Method, Model
-from selfsense_ros.core.streams.clock import SECOND_NS
-from selfsense_ros.core.streams.samples import Frame, JointSample, Sample
 from selfsense_ros.io.outputs import atomic_output
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class _Header(BaseModel):
@@ -72,7 +70,7 @@ def load_model(path: Path | str, kind: Kind | None = None) -> Model:
         )
     if kind:
         try:
-            _try_out(model)
+            _check_arrays(model)
         except (LookupError, TypeError, ValueError, RuntimeError, cv2.error) as error:
             raise SelfsenseError(
                 f"{path} does not hold what the {model.method} method needs; learn again."
@@ -106,27 +104,22 @@ def _read(path: Path) -> Model:
     if version < 1 or _checksum(metadata["header"], arrays) != metadata["sha256"]:
         raise ValueError("wrong checksum")
     header = _Header.model_validate_json(metadata["header"])
-    if version < 3 and (header.kind, header.method) == ("body", "learned"):
-        arrays = with_base(arrays)
+    if (header.kind, header.method) == ("body", "learned"):
+        arrays = migrated(arrays, version)
     return Model(**dict(header), arrays=arrays)
 
 
-def _try_out(model: Model) -> None:
-    """Use the model briefly, so that arrays that don't fit its method fail now."""
-    width, height = model.image_size
-    check_image_limit(width, height)
+def _check_arrays(model: Model) -> None:
+    """Opens the model's parts, so that arrays that don't fit its method fail now."""
+    check_image_limit(*model.image_size)
     if model.kind == "face":
         from selfsense_ros.core.face.mirror_test import try_out
 
         try_out(model)
         return
-    samples: list[Sample] = []
-    for step in range(1, 4):
-        time_ns = step * SECOND_NS // 10
-        pose = np.zeros(len(model.joint_names))
-        samples.append(JointSample(time_ns, time_ns, model.joint_names, pose))
-        samples.append(Frame(time_ns, time_ns, np.full((height, width, 3), step, np.uint8)))
-    list(BodyMonitor(replace(model, lag_s=0.0)).run(samples))
+    pose = np.zeros(len(model.joint_names))
+    open_predictor(model).expect(pose, pose)
+    open_attenuator(model)
 
 
 def _header_text(model: Model) -> str:

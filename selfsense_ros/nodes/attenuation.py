@@ -7,7 +7,7 @@ from sensor_msgs.msg import Image
 
 from selfsense_ros.core.body.agency import AgencyJudge
 from selfsense_ros.core.body.method import Attenuator
-from selfsense_ros.core.body.methods import check_image_size, open_attenuator
+from selfsense_ros.core.body.methods import check_image_size, open_attenuator, warm_up
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Agency, MotionGrid, Residual
 from selfsense_ros.core.body.settings import AttenuationSettings
@@ -22,6 +22,7 @@ from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.msg import Surprise, Tracks
 from selfsense_ros.nodes.agency import unjudged
 from selfsense_ros.nodes.common.base import SelfsenseNode
+from selfsense_ros.nodes.common.process import allow_for_compiling
 from selfsense_ros.nodes.frame_matcher import FrameMatcher
 from selfsense_ros.nodes.topics import (
     HELD_MASK,
@@ -91,6 +92,8 @@ class AttenuationNode(SelfsenseNode):
             return
         # A restarted forward_model announces the same model, and the scene memory still holds.
         if (identity := model_id(model)) != self._model_id:
+            allow_for_compiling()
+            warm_up(model)
             self._in_use = model, open_attenuator(model, self.settings(AttenuationSettings))
             self._model_id = identity
         self._health = {"model": message.data}

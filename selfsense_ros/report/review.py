@@ -11,8 +11,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.codec import to_jpeg
 from selfsense_ros.core.body.learned.dataset import Dataset
-from selfsense_ros.core.body.learned.inference.drawing import body_mask
-from selfsense_ros.core.body.learned.inference.replay import replay
+from selfsense_ros.core.body.learned.inference.drawing import outlined
+from selfsense_ros.core.body.learned.inference.scorer import replay
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
@@ -35,11 +35,11 @@ def write_review(model: Model, model_path: Path, path: Path, progress: Progress 
     dataset = Dataset.stored_in(model)
     cards: list[_Card] = []
     lesson = dataset.lesson.with_joints(model.joint_names)
-    for row, (sight, _) in enumerate(replay(SelfModel.stored_in(model), lesson)):
+    for row, (seen, _) in enumerate(replay(SelfModel.stored_in(model), lesson)):
         if key := dataset.key_frames.get(row):
             progress("Masking the key frames", len(cards) / len(dataset.key_frames))
             picture = dataset.picture(row)
-            masked = to_jpeg(_tinted(picture, body_mask(sight, picture)))
+            masked = to_jpeg(_tinted(picture, outlined(seen.body, picture, seen.small)))
             clicks = np.round(key.clicks * [*model.image_size, 1] - [0.5, 0.5, 0]).tolist()
             stamp_ns = int(lesson.stamps_ns[row])
             cards.append(_Card(stamp_ns, _text(lesson.details[row]), _text(masked), clicks))

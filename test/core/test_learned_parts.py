@@ -11,8 +11,7 @@ from scipy.spatial.transform import Rotation
 from selfsense_ros.core.body.learned.body_map import BodyMap, conics
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.flow import translation, warp
-from selfsense_ros.core.body.learned.inference.shadows import shaded
-from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain
+from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain, shaded
 from selfsense_ros.core.body.learned.training.background import Background
 from selfsense_ros.core.body.learned.training.body_map_fit import new_body_map
 from selfsense_ros.core.body.learned.training.camera_fit import fit_camera

@@ -28,20 +28,22 @@ class Watcher:
         self.frames = self.pan = 0
         self.surprises = []
 
-    def see(self, *balls, bar=BAR, remembered=(), pan=0):
+    def see(self, *balls, bar=BAR, remembered=(), pan=0, **found):
         frame, background = scene(*balls, pan=pan), scene(*remembered, pan=pan)
         body = np.zeros((120, 160), np.uint8)
         body[:, bar[0] : bar[1]] = 255
-        foreground = np.where((frame != background).any(axis=2), ~body, 0).astype(np.uint8)
+        foreground = ~body * (frame != background).any(axis=2) * (not found)
         enhanced = np.where(body[..., None], background, frame)
         frame[body > 0] = 200
         shift = np.array([[1, 0, self.pan - pan], [0, 1, 0], [0, 0, 1.0]])
         homography = None if pan == self.pan else shift
         self.frames, self.pan = self.frames + 1, pan
         stamp_ns = self.frames * 10**9 // FPS
-        objects = self.tracker.step(stamp_ns, frame, background, body, foreground, homography)
+        objects = self.tracker.step(
+            stamp_ns, frame, background, body, foreground, homography, **found
+        )
         self.enhanced = cv2.resize(enhanced, (320, 240))
-        self.tracker.draw(self.enhanced)
+        self.tracker.draw(self.enhanced, np.ones(3))
         self.surprises += objects.surprises
         return objects.tracks
 
@@ -128,25 +130,13 @@ def test_a_resting_ball_should_be_there_when_the_body_lifts(absorbed, taken):
     assert [(s.violation, s.identity) for s in watcher.surprises] == expected
 
 
-@pytest.mark.parametrize(("before", "after"), [(1, 1), (1, 0), (0, 1)])
-def test_a_thing_that_never_moved_is_missed_but_a_new_one_is_not(before, after):
-    watcher, ball = Watcher(), [(85, 60, RED)]
-    watcher.cover_and_lift(ball * before, ball * after, remembered=ball * before)
+@pytest.mark.parametrize("carried", [False, True])
+def test_a_thing_that_never_moved_is_missed_unless_the_robot_has_it(carried):
+    watcher, lying, held = Watcher(), [(85, 60, RED)], [(125, 60, RED)] * carried
+    absence, handled = ((scene(*x) != scene()).any(axis=2) * np.uint8(255) for x in (lying, held))
+    watcher.see(*held, bar=LIFTED, remembered=lying, absences=[absence], handled=handled)
     places = [(round(s.x / 2), round(s.y / 2)) for s in watcher.surprises]
-    assert places == [(85, 60)] * (before > after)
-
-
-def test_a_thing_taken_in_plain_view_beside_the_body_is_not_missed():
-    watcher, ball = Watcher(), [(85, 60, RED)]
-    for taken, left in [(0, 91)] * 20 + [(1, 70)] + [(1, 91)] * 10:
-        watcher.see(*ball * (not taken), bar=(left, 120), remembered=ball)
-    assert not watcher.surprises
-
-
-def test_a_thing_that_the_memory_has_a_little_out_of_place_is_not_missed():
-    watcher = Watcher()
-    watcher.cover_and_lift([(85, 60, RED)], [(89, 60, RED)], remembered=[(85, 60, RED)])
-    assert not watcher.surprises
+    assert places == [(85, 60)] * (not carried)
 
 
 def test_a_gap_in_the_frames_raises_no_expectation():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from selfsense_ros.core.body.learned.pixels import brighten, grow
+from selfsense_ros.core.body.learned.pixels import brighten, dilate, erode
 from selfsense_ros.core.body.learned.teacher import weights
 from selfsense_ros.core.body.learned.teacher.appearance import Matches
 from selfsense_ros.core.body.learned.teacher.motion import motion_cues
@@ -31,7 +31,7 @@ def test_the_body_moves_and_the_room_stands_in_any_unit():
     lesson = lesson_of([scene(angle) for angle in ANGLES], 4096 * ANGLES[:, None])
     cues, body = motion_cues(lesson, fit_camera(lesson), 38), stick(ANGLES[38])
     assert cues[:100][body[:100] > 0].mean() > 0.7
-    assert cues[grow(body | stick(ANGLES[38], 45), 6) == 0].mean() < -0.5
+    assert cues[dilate(body | stick(ANGLES[38], 45), 6) == 0].mean() < -0.5
 
 
 def test_a_belt_that_also_runs_while_the_joints_rest_is_not_the_body():
@@ -56,7 +56,7 @@ def test_subtraction_finds_what_a_label_missed_and_not_the_shadow():
     angles = ANGLES[:80:8]
     pictures, bodies = [scene(each) for each in angles], [stick(each) for each in angles]
     verdict = foreground(pictures, bodies, [np.eye(3)] * len(angles), 3)[:80]
-    body, shadow = (grow(stick(angles[3], offset), -2)[:80] > 0 for offset in (0, 45))
+    body, shadow = (erode(stick(angles[3], offset), 2)[:80] > 0 for offset in (0, 45))
     assert verdict[body].mean() > 0.8 and verdict[shadow].max() <= 0
     assert verdict[:20, :30].mean() < -0.9
 

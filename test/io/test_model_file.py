@@ -71,8 +71,8 @@ def test_damage_is_an_error_or_changes_nothing(path):
 
 
 def test_newer_format(path):
-    safetensors.numpy.save_file({}, path, {"selfsense_format": "4"})
-    with pytest.raises(SelfsenseError, match=r"format 4, newer.*upgrade"):
+    safetensors.numpy.save_file({}, path, {"selfsense_format": "5"})
+    with pytest.raises(SelfsenseError, match=r"format 5, newer.*upgrade"):
         load_model(path)
 
 

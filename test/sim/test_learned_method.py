@@ -1,6 +1,7 @@
 """The learned method end to end, on the simulated Nao that it shares with other tests."""
 
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
-from selfsense_ros.core.body.settings import BodyLearningSettings
+from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
 from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.experiments.scoring import Outcome, Scorer
@@ -26,9 +27,7 @@ def figures(seconds=12, **options):
     truths = (each for each in recorded if not isinstance(each, Sample))
     scorer = Scorer(np.zeros((240, 320), bool))
     for result, truth in zip(BodyMonitor(body_model()).run(samples), truths, strict=True):
-        agency = result.agency
-        verdict = agency.external_score, agency.external, agency.known
-        scorer.add(Outcome(result.frame.image, *verdict, result.self_mask, result.enhanced), truth)
+        scorer.add(Outcome.of(result), truth)
     return scorer.figures()
 
 
@@ -61,7 +60,7 @@ def test_a_swaying_camera_raises_no_alarm_and_a_pushed_one_does():
 def test_its_own_arm_is_external_when_the_joints_say_otherwise():
     others = [each for each in babbling() if isinstance(each, JointSample)][::-1]
     miswired = changed(alone(), JointSample, positions=lambda _: others.pop(0).positions)
-    assert np.mean([each.external for each in verdicts(miswired)[10:]]) > 0.8
+    assert np.mean([each.cause == "mismatch" for each in verdicts(miswired)[10:]]) > 0.8
 
 
 def test_a_pose_far_from_all_it_learned_is_not_judged():
@@ -77,16 +76,67 @@ def test_a_pose_far_from_all_it_learned_still_gets_its_mask():
     assert iou(masks, truths) > 0.9
 
 
-def test_a_camera_moved_since_learning_is_reported_and_raises_no_alarms():
-    def shifted(image):
-        slide = np.array([[1.0, 0, 30], [0, 1, -25]])
-        return cv2.warpAffine(image, slide, (320, 240), borderMode=cv2.BORDER_REPLICATE)
+def shifted(right, down):
+    slide = np.array([[1.0, 0, right], [0, 1, down]])
+    return lambda image: cv2.warpAffine(image, slide, (320, 240), borderMode=cv2.BORDER_REPLICATE)
 
+
+def flickering(image):
+    bands = 1 + 0.2 * np.sin(np.arange(240) / 13 + int(image.sum()))
+    return cv2.convertScaleAbs(image * bands[:, None, None])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: cv2.convertScaleAbs(image, alpha=0.35),
+        lambda image: cv2.transform(image, np.diag([0.7, 0.95, 1.1])),
+        flickering,
+        shifted(22, -12),
+    ],
+    ids=["dim", "warm", "flicker", "knocked"],
+)
+def test_another_light_or_a_knock_is_quiet(change):
+    judged = verdicts(changed(alone(4), Frame, image=change))[5:]
+    assert np.mean([each.clear and not each.external for each in judged]) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda image: image[..., [1, 1, 1]].copy(), "grey"),
+        (lambda image: image[..., ::-1].copy(), "swapped"),
+        (lambda image: image[::-1, ::-1].copy(), "upside down"),
+        (shifted(40, -25), "camera has moved since learning, by 15%"),
+    ],
+    ids=["grey", "swapped", "flipped", "moved far"],
+)
+def test_a_picture_unlike_the_learned_one_is_not_judged_and_has_no_mask(change, reason):
     monitor = BodyMonitor(body_model())
-    judged = [result.agency for result in monitor.run(changed(alone(), Frame, image=shifted))]
-    assert np.mean([each.external for each in judged]) < 0.1
-    assert "camera has moved" in judged[-1].reason
-    assert "12%" in monitor.health()["warning: camera moved"]
+    results = list(monitor.run(changed(alone(4), Frame, image=change)))[30:]
+    assert not any(each.agency.known or each.self_mask.any() for each in results)
+    assert reason in results[-1].agency.reason
+    assert reason in monitor.health()["warning: camera"]
+
+
+@pytest.mark.parametrize(
+    "zone", [(), (0, 150, 100, 150, 100, 239, 0, 239)], ids=["all", "elsewhere"]
+)
+def test_a_visitor_that_stops_in_the_zone_is_present_until_the_scene_is_accepted(zone):
+    lefts = iter(np.clip(400 - 10 * np.arange(99), 250, None).tolist())
+
+    def visited(image):
+        return cv2.rectangle(image.copy(), (next(lefts), 10, 40, 50), (200, 40, 220), -1)
+
+    monitor = BodyMonitor(body_model(), AttenuationSettings(zone=zone))
+    results = monitor.run(changed(alone(4), Frame, image=visited))
+    still = list(islice(results, 50))[30:]
+    assert all(
+        each.agency.present == each.presence_mask[35, 270].any() == (not zone) for each in still
+    )
+    assert not any(each.agency.external for each in still)
+    monitor.attenuator.accept_scene()
+    assert all(each.agency.clear for each in results)
 
 
 def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():

@@ -39,6 +39,9 @@ class Attenuator(Protocol):
     def pixel_age(self) -> Array:
         """float32 seconds since each pixel of the enhanced image was seen; infinite if never."""
 
+    def view(self) -> Array:
+        """The homography from the frame's pixels to a view that the whole run shares."""
+
     def objects(self) -> Objects: ...
 
     def accept_scene(self) -> None:

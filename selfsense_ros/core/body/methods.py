@@ -99,6 +99,15 @@ def open_attenuator(
     return LearnedAttenuator(model, settings)
 
 
+def warm_up(model: Model) -> None:
+    """Takes about 15 s the first time on a machine, and a fraction of a second after that."""
+    if model.method == "learned":
+        from selfsense_ros.core.body.learned.inference import warm_up
+        from selfsense_ros.core.body.learned.self_model import SelfModel
+
+        warm_up.warm_up(SelfModel.stored_in(model))
+
+
 def check_image_size(model: Model, size: tuple[int, int]) -> None:
     """Refuse images of another aspect ratio than the model's. Any resolution will do."""
     check_same_shape(size, model.image_size, "the model was learned on")

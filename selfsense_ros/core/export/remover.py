@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import lz4.block
-import numpy as np
 
 from selfsense_ros.core.arrays import Image, Mask
 from selfsense_ros.core.body.monitor import BodyMonitor
@@ -43,7 +42,7 @@ class RobotRemover:
             self._posed.append(result.prediction.expected is not None)
             if self._posed[-1]:
                 masks = attenuator.shadow_mask(), result.held_mask, result.presence_mask
-                cover = Cover.of(result.self_mask, *masks, np.eye(3))
+                cover = Cover.of(result.self_mask, *masks, attenuator.view())
                 self._background = self._background or Background(self._frames, self._fps, shape)
                 self._background.add(index, frame.image, cover)
                 pickle.dump(lz4.block.compress(pickle.dumps(cover)), self._spool)

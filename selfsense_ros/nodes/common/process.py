@@ -18,7 +18,7 @@ from selfsense_ros.nodes.environment import (
 )
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-STUCK_S = 15
+STUCK_S, COMPILING_S = 15, 180
 WIND_DOWN_S = 2.5
 END_WITHIN_S = 4.5
 
@@ -63,6 +63,12 @@ class Watchdog:
         if not self.ending:
             self.ending_since_s = time.monotonic()
             signal.setitimer(signal.ITIMER_REAL, END_WITHIN_S)
+
+
+def allow_for_compiling() -> None:
+    """Holds off a running watchdog until it is next fed."""
+    if signal.getitimer(signal.ITIMER_REAL)[0] > END_WITHIN_S:
+        signal.alarm(COMPILING_S)
 
 
 def _run(node_class: Any, watchdog: Watchdog) -> None:

@@ -1,5 +1,6 @@
 """Sparse optical flow, and the shift of a whole picture that it reveals."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -93,16 +94,28 @@ def mesh_nodes(size: tuple[int, int]) -> Array:
     return np.dstack(np.meshgrid(x, y))
 
 
-def bend(image: Array, mesh: Array, zoom: int = 1, outside: float | None = None) -> Array:
-    """As `warp`, but by where the result's `mesh_nodes` lie in `image`.
+def bend(
+    images: Sequence[Array], mesh: Array, zoom: int, outsides: Sequence[float | None]
+) -> list[Array]:
+    """As `warp`, but by where the results' `mesh_nodes` lie in the `images`.
 
-    The mesh is in working pixels, and both pictures are `zoom` times as fine. Only colours are
+    The mesh is in working pixels, and the pictures are `zoom` times as fine. Only colours are
     interpolated.
     """
     step = zoom * MESH
-    places = cv2.resize(mesh * zoom + (zoom - 1) / 2, None, fx=step, fy=step)
-    method = cv2.INTER_LINEAR if image.ndim == 3 else cv2.INTER_NEAREST
-    return cv2.remap(image, places[step:-step, step:-step], None, method, **_border(outside))
+    places = cv2.resize(mesh * zoom + (zoom - 1) / 2, None, fx=step, fy=step)[
+        step:-step, step:-step
+    ]
+    return [
+        cv2.remap(
+            image,
+            places,
+            None,
+            (cv2.INTER_NEAREST, cv2.INTER_LINEAR)[image.ndim == 3],
+            **_border(outside),
+        )
+        for image, outside in zip(images, outsides, strict=True)
+    ]
 
 
 def _border(outside: float | None) -> dict[str, Any]:

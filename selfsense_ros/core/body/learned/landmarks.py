@@ -6,17 +6,18 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.body.learned.flow import drift, grey
+from selfsense_ros.core.body.learned.flow import grey
 
 FEATURES = 400
 MIN_AGREEING = 12
 MIN_SPAN = 0.3
+UPRIGHT = 0.8
 ZOOM = 2
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """ORB descriptors, and their places in the reference view. No picture of the room is kept."""
+    """ORB descriptors, and their places in the reference view."""
 
     places: Array
     descriptors: Array
@@ -33,8 +34,8 @@ class Landmarks:
         places = np.array([[point.pt for point in points]], np.float32) / ZOOM
         return cls(cv2.perspectiveTransform(places, view)[0], descriptors)
 
-    def displacement(self, seen: "Landmarks", size: tuple[int, int]) -> float | None:
-        """How far the room has shifted, in working pixels; None if it is not recognised."""
+    def offset(self, seen: "Landmarks", size: tuple[int, int]) -> Array | None:
+        """Takes the places `seen` to those learned; None if the room is not recognised."""
         if min(len(self.places), len(seen.places)) < MIN_AGREEING:
             return None
         matches = cv2.BFMatcher(cv2.NORM_HAMMING, True).match(seen.descriptors, self.descriptors)
@@ -42,12 +43,11 @@ class Landmarks:
             return None
         now, learned = np.array([(match.queryIdx, match.trainIdx) for match in matches]).T
         shift, agree = cv2.estimateAffinePartial2D(
-            self.places[learned], seen.places[now], ransacReprojThreshold=2, maxIters=300
+            seen.places[now], self.places[learned], ransacReprojThreshold=2, maxIters=300
         )
-        if shift is None or agree.sum() < MIN_AGREEING:
+        if shift is None or shift[0, 0] < UPRIGHT or agree.sum() < MIN_AGREEING:
             return None
         # One piece of furniture that has been moved agrees with itself too.
         if (np.ptp(seen.places[now][agree.ravel() > 0], axis=0) < MIN_SPAN * np.array(size)).any():
             return None
-        moved = drift(np.vstack([shift, [0, 0, 1]]), size)
-        return float(np.linalg.norm(moved, axis=1).mean())
+        return np.vstack([shift, [0, 0, 1]])

@@ -3,13 +3,21 @@
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.inference.glimpse import FEATURES
+from selfsense_ros.core.body.learned.inference.features import FEATURES
 
 PEDESTAL_WEIGHT = 12.0
 """Overrules whatever the rest of the network says of a pixel that the pedestal covers."""
 
 
-def with_base(arrays: dict[str, Array]) -> dict[str, Array]:
+def migrated(arrays: dict[str, Array], version: int) -> dict[str, Array]:
+    if version < 3:
+        arrays = _with_base(arrays)
+    if version < 4:  # The body could have any colour.
+        arrays = {"palette": np.full((32,) * 3, 255, np.uint8)} | arrays
+    return arrays
+
+
+def _with_base(arrays: dict[str, Array]) -> dict[str, Array]:
     """Format 2 added a `pedestal` to the mask after the network; format 1 had none.
 
     It becomes the base, which is the network's last input, wired straight to its output.

@@ -18,15 +18,12 @@ def above(values: Array, level: float) -> Mask:
     return cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1].astype(np.uint8, copy=False)
 
 
-def grow(mask: Array, pixels: int) -> Array:
-    """Dilate by a square; a negative `pixels` erodes."""
-    kernel = _square(abs(pixels))
-    return cv2.dilate(mask, kernel) if pixels > 0 else cv2.erode(mask, kernel)
+def dilate(image: Array, pixels: int) -> Array:
+    return cv2.dilate(image, _square(pixels))
 
 
-def doubled(mask: Mask) -> Mask:
-    """Each pixel as four. Two equal bytes in a word cost a fifth of what resizing does."""
-    return (mask.astype(np.uint16) * 257).view(np.uint8).repeat(2, axis=0)
+def erode(image: Array, pixels: int) -> Array:
+    return cv2.erode(image, _square(pixels))
 
 
 @cache
@@ -35,7 +32,7 @@ def _square(radius: int) -> Array:
 
 
 def edge_contrast(image: Image) -> Array:
-    return difference(grow(image, 1), grow(image, -1))
+    return difference(dilate(image, 1), erode(image, 1))
 
 
 def exposure_gain(reference: Array, picture: Array, usable: Array | None = None) -> float:
@@ -62,3 +59,12 @@ def masked_median(pictures: Array, usable: Array) -> Image:
     usable = usable | ~usable.any(axis=0)
     ranked = np.sort(np.where(usable[..., None], pictures, 255), axis=0)
     return np.take_along_axis(ranked, ((usable.sum(axis=0) - 1) // 2)[None, ..., None], 0)[0]
+
+
+def shaded(picture: Image, room: Image) -> Mask:
+    """Where `picture` could be `room` in shadow."""
+    percent = cv2.divide(
+        *(cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, room)), scale=100
+    )
+    dimmed = cv2.multiply(room, cv2.cvtColor(percent, cv2.COLOR_GRAY2BGR), scale=0.01)
+    return cv2.inRange(percent, 25, 92) & ~above(difference(picture, dimmed), 12)

@@ -2,11 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.landmarks import Landmarks
+from selfsense_ros.core.body.working_size import SIDE_MULTIPLE
 from selfsense_ros.core.model import Model
 
 
@@ -25,6 +28,16 @@ class SelfModel:
     """uint8, over all that reach: where the body is in every pose."""
     room: Array
     """uint8, over all that reach: the room's colours while learning, and 255 where it was seen."""
+    palette: Array
+    """uint8 (32, 32, 32), by colour: the greatest chance of the body that a pixel can have."""
+
+    def __post_init__(self) -> None:
+        """The kernels check no index."""
+        left, top, right, bottom = self.reach
+        shapes = self.base.shape, self.room.shape, self.palette.shape
+        extent = bottom - top, right - left
+        if shapes != (extent, (*extent, 4), (32,) * 3) or np.any(self.camera.size % SIDE_MULTIPLE):
+            raise ValueError("its arrays don't fit each other")
 
     @property
     def size(self) -> tuple[int, int]:
@@ -58,4 +71,5 @@ class SelfModel:
             model.arrays["reach"],
             model.arrays["base"],
             model.arrays["room"],
+            model.arrays["palette"],
         )

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Image, Mask
+from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.objects.motion import Motion
 from selfsense_ros.core.body.objects.view import COMPACT, Blob, View, Window, corner, paste, weigh
 
@@ -28,7 +28,7 @@ LARGEST_DRAWN = 0.04
 class Followed:
     def __init__(self, blob: Blob) -> None:
         self.identity = 0
-        """Zero until it has been seen to move."""
+        """Zero until it is `confirmed`."""
         self.look = blob
         self.motion = Motion(blob.centre, CENTROID_NOISE)
         self.origin = blob.centre
@@ -53,9 +53,12 @@ class Followed:
         return abs(self.motion.velocity) < BRAKING_SPEED
 
     @property
-    def has_moved(self) -> bool:
+    def confirmed(self) -> bool:
+        """It has been seen to move, or to keep its shape."""
         travel = abs(self.motion.position - self.origin)
-        return self._sightings >= SIGHTINGS_TO_CONFIRM and travel >= TRAVEL_TO_CONFIRM
+        return self._sightings >= SIGHTINGS_TO_CONFIRM and (
+            travel >= TRAVEL_TO_CONFIRM or self.expected
+        )
 
     @property
     def missing(self) -> bool:
@@ -152,7 +155,7 @@ class Followed:
                 self.went_behind = False  # At the picture's edge, it may as well have left.
             self.missed_s += seconds
 
-    def draw(self, view: View, enhanced: Image) -> None:
+    def draw(self, view: View, enhanced: Image, gains: Array) -> None:
         """Paint the part that the body hides, unless the scene memory has it or it is a guess."""
         look = self.look
         if not self.expected or look.area > LARGEST_DRAWN * view.cover.size or self.missed_s:
@@ -176,7 +179,7 @@ class Followed:
             hidden = cv2.resize(cover, target.shape[1::-1]) & paste(
                 look.mask, place, target.shape, zoom
             )
-            colours = paste(look.colours, place, target.shape, zoom)
+            colours = paste(cv2.transform(look.colours, np.diag(gains)), place, target.shape, zoom)
             np.copyto(target, colours, where=hidden[..., None] > 127)
 
     def _measure(self, centre: complex, doubt: float, seconds: float) -> None:

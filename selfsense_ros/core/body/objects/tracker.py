@@ -1,14 +1,24 @@
 """Follows external objects, in view and behind the body."""
 
 import math
+from collections.abc import Sequence
 from itertools import count
 
+import cv2
+import numpy as np
+
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.objects.followed import Followed
+from selfsense_ros.core.body.objects.followed import SAME_COLOUR, Followed
 from selfsense_ros.core.body.objects.motion import Motion
 from selfsense_ros.core.body.objects.results import Objects, Surprise, Track, Violation
-from selfsense_ros.core.body.objects.vanishing import Absence, VanishingWatch
-from selfsense_ros.core.body.objects.view import Blob, View, transform
+from selfsense_ros.core.body.objects.view import (
+    COMPACT,
+    SMALLEST_AREA,
+    Blob,
+    View,
+    transform,
+    weigh,
+)
 
 MOST_OBJECTS = 8
 LONGEST_GAP_S = 1.1
@@ -24,10 +34,10 @@ class ObjectTracker:
         self._image_size = image_size
         self._identities = count(1)
         self._followed: list[Followed] = []
-        self._watch = VanishingWatch()
         self._view: View | None = None
         self._stamp_ns = 0
         self._recent: list[tuple[int, Surprise]] = []
+        self._handled: list[tuple[int, Array]] = []
 
     def step(
         self,
@@ -37,6 +47,8 @@ class ObjectTracker:
         body: Mask,
         foreground: Mask,
         homography: Array | None = None,
+        absences: Sequence[Mask] = (),
+        handled: Mask | None = None,
     ) -> Objects:
         """Leave out repeated frames.
 
@@ -46,7 +58,7 @@ class ObjectTracker:
         """
         seconds, self._stamp_ns = (stamp_ns - self._stamp_ns) / 1e9, stamp_ns
         if not 0 <= seconds <= LONGEST_GAP_S:
-            self._followed, self._watch = [], VanishingWatch()
+            self._followed = []
         view = self._view = View(frame, background, body, foreground)
         for followed in self._followed:
             if homography is not None:
@@ -54,9 +66,12 @@ class ObjectTracker:
                 followed.origin = transform(homography, followed.origin)
             followed.predict(seconds)
 
+        self._handled = [each for each in self._handled if 0 <= stamp_ns - each[0] < RECENT_NS]
+        if handled is not None and cv2.countNonZero(handled):
+            self._handled.append((stamp_ns, frame[handled > 0]))
         strangers = self._recognise(view, view.blobs(), seconds)
-        absence = self._watch.step(view, seconds, homography)
-        surprises = (self._miss(view, absence) if absence else []) + self._review(view)
+        missed = [each for absence in absences for each in self._miss(view, absence, body)]
+        surprises = missed + self._review(view)
         newcomers = [Followed(blob) for blob in strangers if not blob.touches_body]
         self._followed += newcomers[: MOST_OBJECTS - len(self._followed)]
         tracks = tuple(self._track(view, each) for each in self._followed if each.identity)
@@ -64,11 +79,11 @@ class ObjectTracker:
         self._recent += [(stamp_ns, surprise) for surprise in surprises]
         return Objects(stamp_ns, tracks, tuple(surprises), tuple(each for _, each in self._recent))
 
-    def draw(self, enhanced: Image) -> None:
+    def draw(self, enhanced: Image, gains: Array) -> None:
         """Paint hidden objects into the latest frame's enhanced image, of any size."""
         for followed in self._followed:
             if followed.identity and self._view:
-                followed.draw(self._view, enhanced)
+                followed.draw(self._view, enhanced, gains)
 
     def _recognise(self, view: View, blobs: list[Blob], seconds: float) -> list[Blob]:
         """Give blobs to objects, nearest pairs first. Returns the blobs that nothing explains."""
@@ -96,25 +111,33 @@ class ObjectTracker:
             )
         ]
 
-    def _miss(self, view: View, absence: Absence) -> list[Surprise]:
-        """A remembered thing is gone. That is no surprise if it has been seen to go."""
-        alike = [
-            each for each in self._followed if each.identity and each.resembles(absence.colour)
-        ]
+    def _miss(self, view: View, absence: Mask, body: Mask) -> list[Surprise]:
+        """A remembered thing is gone. That is no surprise if it was seen to go, if the robot has
+        lately handled its like, or if it was a piece of the robot."""
+        (area, centre), colour = weigh(absence), cv2.mean(view.background, absence)[:3]
+        if area < max(2 * SMALLEST_AREA, COMPACT * max(cv2.boundingRect(absence)[2:]) ** 2):
+            return []
+        handled = [each for _, each in self._handled]
+        if (
+            _count_alike(colour, handled) > area / 4
+            or _count_alike(colour, [view.frame[body > 0]]) > 4 * area
+        ):
+            return []
+        alike = [each for each in self._followed if each.identity and each.resembles(colour)]
         if not all(each.hidden and each.slow for each in alike):
             return []
         identity = 0
         if alike:
-            nearest = min(alike, key=lambda each: abs(each.motion.position - absence.centre))
+            nearest = min(alike, key=lambda each: abs(each.motion.position - centre))
             self._followed.remove(nearest)
             identity = nearest.identity
-        return [self._surprise(view, Violation.VANISHED, identity, absence.centre, absence.area)]
+        return [self._surprise(view, Violation.VANISHED, identity, centre, area)]
 
     def _review(self, view: View) -> list[Surprise]:
-        """Name the objects that have moved, and give up those that are lost or missing."""
+        """Name the objects that are confirmed, and give up those that are lost or missing."""
         surprises, kept = [], []
         for each in self._followed:
-            if not each.identity and each.has_moved:
+            if not each.identity and each.confirmed:
                 each.identity = next(self._identities)
             if each.missing and each.went_behind and each.expected:
                 violation = Violation.VANISHED if each.resting else Violation.DID_NOT_EMERGE
@@ -149,6 +172,12 @@ class ObjectTracker:
 
     def _zoom(self, view: View) -> tuple[float, float]:
         return self._image_size[0] / view.width, self._image_size[1] / view.height
+
+
+def _count_alike(colour: Sequence[float], batches: list[Array]) -> int:
+    return sum(
+        np.sum(np.linalg.norm(x - np.array(colour), axis=1) < SAME_COLOUR / 1.5) for x in batches
+    )
 
 
 def _overlap(motion: Motion, look: Blob, blob: Blob) -> bool:

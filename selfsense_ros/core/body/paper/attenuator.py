@@ -80,6 +80,9 @@ class PaperAttenuator:
     def pixel_age(self) -> Array:
         return np.float32(self._background_age_s or 0) * (self.self_mask() > 0)
 
+    def view(self) -> Array:
+        return np.eye(3)
+
     def objects(self) -> Objects:
         return Objects(self._stamp_ns)
 

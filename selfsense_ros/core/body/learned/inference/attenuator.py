@@ -8,22 +8,31 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.attenuation import own_motion, prediction_error
 from selfsense_ros.core.body.calibration import stored_calibration
-from selfsense_ros.core.body.learned.inference import drawing
-from selfsense_ros.core.body.learned.inference.evidence import Weigher
-from selfsense_ros.core.body.learned.inference.mounting import MountingCheck
-from selfsense_ros.core.body.learned.inference.watcher import Sight, Watcher
-from selfsense_ros.core.body.learned.pixels import above, grow
+from selfsense_ros.core.body.learned.inference import classes as kinds
+from selfsense_ros.core.body.learned.inference.pictures import Pictures
+from selfsense_ros.core.body.learned.inference.scorer import Scorer
+from selfsense_ros.core.body.learned.inference.segmenter import Segmentation, Segmenter
+from selfsense_ros.core.body.learned.pixels import dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.objects.tracker import ObjectTracker
-from selfsense_ros.core.body.results import Commanded, Expectation, MotionGrid, Prediction, Residual
+from selfsense_ros.core.body.results import (
+    Cause,
+    Commanded,
+    Expectation,
+    MotionGrid,
+    Prediction,
+    Residual,
+)
 from selfsense_ros.core.body.settings import AttenuationSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame
 
-JOLT_SHARE = 0.022
+JOLT_SHARE = 0.02
 """An unexplained shift of this share of the picture's width is a push, not sway."""
+FAULT_S = 0.4
+"""A fault stays the cause for this long, as the score takes time to fall."""
 DECISIVE = 2.0
 """How far above the threshold the evidence goes when the robot itself moves wrongly."""
 
@@ -31,41 +40,30 @@ DECISIVE = 2.0
 class LearnedAttenuator:
     def __init__(self, model: Model, settings: AttenuationSettings) -> None:
         self_model = SelfModel.stored_in(model)
-        self._camera = self_model.camera
+        self._size, self._zone = self_model.size, settings.zone
         self._calibration = stored_calibration(model)
         self._misfit_limit = model.thresholds["misfit"]
-        self._jolt_limit = JOLT_SHARE * self_model.size[0]
-        self._watcher = Watcher(self_model)
-        self._weigher = Weigher()
-        self._mounting = MountingCheck(self_model.landmarks, model.thresholds["usual_misfit"])
-        self._tracker: ObjectTracker | None = None
-        self._objects = Objects(0, (), ())
+        self._segmenter, self._scorer = Segmenter(self_model), Scorer()
+        self._tracker = ObjectTracker((1, 1))
+        self._objects = Objects(0)
         self._image: Image = np.zeros((1, 1, 3), np.uint8)
-        self._sight: Sight | None = None
+        self._pictures: Pictures | None = None
+        self._palette, self._gains, self._present = self_model.palette, np.ones(3), False
         self._seen_ns: int | None = None
-        self._evidence = 0.0
-        self._disowned = False
+        self._evidence = self._fault_s = 0.0
+        self._cause: Cause = "visitor"
+        self._warnings: dict[str, str] = {}
 
     def step(self, frame: Frame, grid: MotionGrid, prediction: Prediction) -> Residual:
-        if self._tracker is None or frame.image.shape != self._image.shape:
-            self._tracker = ObjectTracker(frame.image.shape[1::-1])
-        self._image = frame.image
+        if frame.image.shape != self._image.shape:
+            self._fit_to(frame.image.shape[1::-1])
+        self._image, reason = frame.image, prediction.reason
         if prediction.expected is None:
-            self._sight, self._evidence, self._objects = None, 0.0, Objects(frame.time_ns, (), ())
-        elif not grid.repeated or self._sight is None:
-            self._sight = sight = self._see(frame, grid, prediction.expected)
-            self._weigh(sight, grid, prediction, prediction.expected)
-            self._objects = self._tracker.step(
-                frame.time_ns,
-                sight.glimpse.picture,
-                sight.glimpse.memory,
-                sight.body,
-                sight.foreign,
-                sight.steadied.carry,
-            )
-        else:
+            self._pictures, self._evidence, self._objects = None, 0.0, Objects(frame.time_ns)
+        elif grid.repeated and self._pictures:
             self._objects = replace(self._objects, stamp_ns=frame.time_ns, surprises=())
-        reason = prediction.reason or self._mounting.complaint
+        else:
+            reason = self._see(frame, grid, prediction, prediction.expected) or reason
         return Residual(
             stamp_ns=frame.time_ns,
             known=not reason,
@@ -74,89 +72,121 @@ class LearnedAttenuator:
             prediction_error=float(prediction_error(grid.cells, own_motion(grid, prediction))),
             evidence=self._evidence,
             calibration=self._calibration,
+            cause=self._cause,
+            present=self._present and self._pictures is not None and self._cause != "mismatch",
         )
 
+    def accept_scene(self) -> None:
+        self._segmenter.accept_scene()
+
     def self_mask(self) -> Mask:
-        if self._sight is None:
-            return np.zeros(self._image.shape[:2], np.uint8)
-        return drawing.body_mask(self._sight, self._image)
+        return self._pictures.body() if self._pictures else self._nothing()
 
     def external_mask(self) -> Mask:
-        if self._sight is None or self._mounting.complaint:
-            return np.zeros(self._image.shape[:2], np.uint8)
-        return drawing.enlarged_mask(self._external(self._sight), self._size)
+        if self._pictures is None:
+            return self._nothing()
+        return self._pictures.enlarged(self._external(self._pictures))
 
     def held_mask(self) -> Mask:
-        return np.zeros(self._image.shape[:2], np.uint8)
+        return self._pictures.held() if self._pictures else self._nothing()
 
-    presence_mask, shadow_mask = external_mask, held_mask
+    def presence_mask(self) -> Mask:
+        if self._pictures is None:
+            return self._nothing()
+        present = self._pictures.of_class(kinds.OTHER, kinds.RESTING)
+        return self._pictures.enlarged(present & self._segmenter.zone)
 
-    def accept_scene(self) -> None:
-        self._sight = None
+    def shadow_mask(self) -> Mask:
+        return self._pictures.shadow() if self._pictures else self._nothing()
 
     def enhanced_image(self) -> Image:
-        if self._sight is None or self._tracker is None:
+        if self._pictures is None:
             return self._image
-        enhanced = drawing.enhanced(self._sight, self._image)
-        self._tracker.draw(enhanced)
+        enhanced = self._pictures.enhanced()
+        self._tracker.draw(enhanced, self._gains)
         return enhanced
 
     def pixel_age(self) -> Array:
-        if self._sight is None:
-            return np.zeros(self._image.shape[:2], np.float32)
-        return drawing.ages(self._sight, self._size)
+        return self._pictures.age() if self._pictures else self._nothing().astype(np.float32)
+
+    def view(self) -> Array:
+        return self._pictures.view() if self._pictures else np.eye(3)
 
     def objects(self) -> Objects:
         return self._objects
 
     def health(self) -> dict[str, str]:
-        return {"warning: camera moved": self._mounting.report} if self._mounting.report else {}
+        return self._warnings
 
-    @property
-    def _size(self) -> tuple[int, int]:
-        return self._image.shape[1], self._image.shape[0]
+    def _fit_to(self, size: tuple[int, int]) -> None:
+        self._tracker = ObjectTracker(size)
+        if self._zone:
+            corners = (np.reshape(self._zone, (-1, 2)) + 0.5) * self._size / size - 0.5
+            nowhere = np.zeros_like(self._segmenter.zone)
+            self._segmenter.zone = cv2.fillPoly(nowhere, [corners.round().astype(np.int32)], 255)
 
-    def _see(self, frame: Frame, grid: MotionGrid, expected: Expectation) -> Sight:
-        # A live node may have dropped frames that the grid's interval knows nothing of.
-        since_s = 0.0 if self._seen_ns is None else (frame.time_ns - self._seen_ns) / SECOND_NS
-        self._seen_ns = frame.time_ns
-        follows = self._sight is not None and grid.interval_s > 0
-        interval_s = since_s if 0 < since_s < 60 else grid.interval_s
-        return self._watcher.step(frame.image, expected, interval_s, follows)
+    def _seconds(self, frame: Frame, grid: MotionGrid) -> float:
+        """A live node may have dropped frames that the grid's interval knows nothing of."""
+        earlier_ns, self._seen_ns = self._seen_ns, frame.time_ns
+        if earlier_ns is None:
+            return 0.0
+        since_s = (frame.time_ns - earlier_ns) / SECOND_NS
+        return min(since_s, 60.0) if since_s > 0 else grid.interval_s or 60.0
 
     def _weigh(
-        self, sight: Sight, grid: MotionGrid, prediction: Prediction, expected: Expectation
+        self, seen: Segmentation, grid: MotionGrid, prediction: Prediction, uncertainty: float
     ) -> None:
-        if not grid.interval_s:
-            self._weigher = Weigher()
-        if expected.uncertainty > 1:
-            self._weigher, self._evidence, self._disowned = Weigher(), 0.0, False
-            return
-        clues = self._weigher.step(sight, grid.cells, grid.interval_s)
-        pushed = prediction.commanded is Commanded.NO
-        wrongness = max(
-            clues.misfit / self._misfit_limit * clues.moving,
-            2.0 * (pushed and clues.moving),
-            sight.steadied.jolt_px / self._jolt_limit,
-        )
-        self._disowned = wrongness > 1
-        threshold = self._calibration.threshold
-        self._evidence = max(clues.intrusion, threshold + min(8 * (wrongness - 1), DECISIVE))
-        self._mounting.step(
-            sight.glimpse.picture,
-            self._camera.homography(expected.camera_rotation),
-            clues.misfit,
-            sight.steadied.jolt_px > self._jolt_limit / 2,
-            grid.interval_s,
-        )
+        if not grid.interval_s or uncertainty > 1:
+            self._scorer = Scorer()
+        scores = self._scorer.step(seen, grid.cells, grid.interval_s)
+        faults: dict[Cause, float] = {
+            "shaken": seen.jolt_px / (JOLT_SHARE * self._size[0]),
+            "uncommanded": 2.0 * (prediction.commanded is Commanded.NO and scores.moving),
+            "mismatch": scores.misfit / self._misfit_limit * scores.moving,
+        }
+        self._fault_s -= grid.interval_s
+        if cause := next((cause for cause, size in faults.items() if size > 1), None):
+            self._cause, self._fault_s = cause, FAULT_S
+        elif self._fault_s < 0:
+            self._cause = "visitor"
+        fault = self._calibration.threshold + min(8 * (max(faults.values()) - 1), DECISIVE)
+        self._evidence = max(scores.intrusion, fault)
 
-    def _external(self, sight: Sight) -> Array:
-        """uint8 chance. A body that moves wrongly is not the robot's doing."""
-        chance = cv2.convertScaleAbs(sight.external_chance, alpha=255)
-        return cv2.max(chance, sight.body_chance[::2, ::2]) if self._disowned else chance
+    def _see(
+        self, frame: Frame, grid: MotionGrid, prediction: Prediction, expected: Expectation
+    ) -> str:
+        """Why the camera's frames can't be judged, if they can't."""
+        seen = self._segmenter.step(frame.reduced, expected, self._seconds(frame, grid))
+        self._weigh(seen, grid, prediction, expected.uncertainty)
+        if complaint := self._segmenter.complaint:
+            self._warnings["warning: camera"] = complaint
+            self._pictures, self._objects = None, Objects(frame.time_ns)
+            return complaint
+        aligned, scene = seen.aligned, self._segmenter.aligner.scene
+        self._pictures = pictures = Pictures(frame.image, seen, scene, self._palette)
+        self._gains, self._present = aligned.gains, bool(seen.attribution.presence)
+        self._objects = self._tracker.step(
+            frame.time_ns,
+            aligned.picture,
+            aligned.scene.latest,
+            pictures.of_class(kinds.BODY),
+            pictures.of_class(kinds.OTHER, kinds.RESTING),
+            None if aligned.back is None else np.linalg.inv(aligned.back),
+            seen.attribution.absences,
+            pictures.of_class(kinds.UNCLAIMED, kinds.HELD),
+        )
+        return ""
+
+    def _nothing(self) -> Mask:
+        return np.zeros(self._image.shape[:2], np.uint8)
+
+    def _external(self, pictures: Pictures) -> Mask:
+        """A body that moves wrongly is not the robot's doing."""
+        moving = pictures.of_class(kinds.OTHER) & self._segmenter.zone
+        return moving if self._cause == "visitor" else moving | pictures.of_class(kinds.BODY)
 
     def _unattenuated(self, cells: Array) -> Array:
-        if self._sight is None or self._disowned:
+        if self._pictures is None or self._cause != "visitor":
             return cells
-        external = grow(above(self._sight.external_chance, 0.5), 1)
+        external = dilate(self._external(self._pictures), 2)
         return cells * (cv2.resize(external, cells.shape[::-1], interpolation=cv2.INTER_AREA) > 0)

@@ -1,15 +1,10 @@
 """Draws what was seen at the working size onto the camera's own pixels."""
 
-import math
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.learned.inference.watcher import Sight
-from selfsense_ros.core.body.learned.pixels import above, grow
-from selfsense_ros.core.body.working_size import DETAIL
+from selfsense_ros.core.kernels import kernel
 
 PULL = 100
 """The most that a pixel's colour changes its chance, of 255."""
@@ -17,86 +12,97 @@ FAINT_LEVELS = 20
 _SURENESS = np.linspace(0, 1, 256, dtype=np.float32) ** 4 + np.float32(1e-5)
 
 
-def enlarged_mask(chance: Array, size: tuple[int, int]) -> Mask:
-    """Where a uint8 chance is over a half, with a smooth outline. Only its box is resampled."""
-    mask = np.zeros(size[::-1], np.uint8)
-    if box := _Box.round(above(chance, 127), size):
-        mask[box.large] = above(cv2.resize(chance[box.small(1)], box.size), 127)
-    return mask
+def outlined(chance: Array, image: Image, small: Image | None = None) -> Mask:
+    """Where a uint8 chance is over a half, at the size of `image` and with a smooth outline.
 
-
-def body_mask(sight: Sight, image: Image) -> Mask:
-    """Each of the camera's pixels near the outline leans to the side whose colour it has."""
+    With `small`, the image at the size of `chance`, each pixel near the outline leans to the side
+    whose colour it has.
+    """
     mask = np.zeros(image.shape[:2], np.uint8)
-    if not (box := _Box.round(grow(sight.body, 2), image.shape[1::-1])):
-        return mask
-    small = sight.body_chance[box.small(1)]
-    chance = cv2.resize(small, box.size)
-    if (rim := cv2.findNonZero(cv2.inRange(chance, 128 - PULL, 127 + PULL))) is not None:
-        columns, lines = rim.reshape(-1, 2).T
-        near = (lines * len(small) // box.size[1]) * small.shape[1]
-        near += columns * small.shape[1] // box.size[0]
-        colours, picture = image[box.large][lines, columns], sight.glimpse.picture[box.small(1)]
-        from_body, from_room = (
-            np.abs(_mean_colours(picture, side).take(near, 0) - colours) @ np.ones(3, np.float32)
-            for side in (small, ~small)
+    if cv2.countNonZero(chance):
+        low, high = cv2.erode(chance, None), cv2.dilate(chance, None)
+        _outline(
+            chance, low, high, image, image if small is None else small, small is not None, mask
         )
-        lean = (from_room - from_body) / (from_room + from_body + FAINT_LEVELS)
-        chance[lines, columns] = 255 * (chance[lines, columns] + PULL * lean > 127)
-    mask[box.large] = above(chance, 127)
     return mask
 
 
-def _mean_colours(picture: Image, chance: Array) -> Array:
-    """(pixels, 3): round each pixel, of those that very likely belong."""
-    weights = cv2.LUT(chance, _SURENESS)[..., None]
-    sums = cv2.blur(np.dstack([picture * weights, weights]), (5, 5)).reshape(-1, 4)
-    return sums[:, :3] / sums[:, 3:]
+@kernel
+def _outline(
+    chance: Array, low: Array, high: Array, image: Image, small: Image, fit: bool, mask: Mask
+) -> None:
+    height, width = chance.shape
+    down, across = mask.shape[0] / height, mask.shape[1] / width
+    pull = np.float32(PULL * fit)
+    own = room = (np.float32(0), np.float32(0), np.float32(0))
+    for y in range(height):
+        top, bottom = int(y * down + 0.5), int((y + 1) * down + 0.5)
+        for x in range(width):
+            if high[y, x] <= 127 - pull / 2:
+                continue
+            left, right = int(x * across + 0.5), int((x + 1) * across + 0.5)
+            if low[y, x] > 127 + pull / 2:
+                for line in range(top, bottom):
+                    for column in range(left, right):
+                        mask[np.uintp(line), np.uintp(column)] = 255
+                continue
+            if fit:
+                own, room = _side_colours(chance, small, y, x)
+            for line in range(top, bottom):
+                v = np.float32(min(max((line + 0.5) / down - 0.5, 0), height - 1.001))
+                above, below, lower = chance[int(v)], chance[int(v) + 1], v - int(v)
+                for column in range(left, right):
+                    u = np.float32(min(max((column + 0.5) / across - 0.5, 0), width - 1.001))
+                    i, farther = np.uintp(u), u - np.float32(int(u))
+                    first = above[i] + lower * (np.float32(below[i]) - above[i])
+                    second = above[i + np.uintp(1)] * (1 - lower) + lower * below[i + np.uintp(1)]
+                    level = first + farther * (second - first)
+                    if abs(level - 127.5) < pull:
+                        colour = image[line, column]
+                        from_own, from_room = _apart(colour, own), _apart(colour, room)
+                        level += (
+                            pull * (from_room - from_own) / (from_room + from_own + FAINT_LEVELS)
+                        )
+                    mask[np.uintp(line), np.uintp(column)] = 255 * (level > 127.5)
 
 
-def hidden(sight: Sight) -> Mask:
-    """The body with a rim, as its outline blends into what is behind it."""
-    return grow(above(sight.body_chance, 100), 1)
+@kernel
+def _side_colours(chance: Array, small: Image, y: int, x: int) -> tuple:
+    """Round a pixel, the mean colours of those that very likely belong, and that don't."""
+    b = g = r = weights = room_b = room_g = room_r = room_weights = np.float32(0)
+    for line in range(max(y - 2, 0), min(y + 3, chance.shape[0])):
+        for column in range(max(x - 2, 0), min(x + 3, chance.shape[1])):
+            v, u = np.uintp(line), np.uintp(column)
+            own, room = _SURENESS[chance[v, u]], _SURENESS[np.uint8(255 - chance[v, u])]
+            blue, green, red = small[v, u, 0], small[v, u, 1], small[v, u, 2]
+            b, g, r, weights = b + own * blue, g + own * green, r + own * red, weights + own
+            room_b, room_g, room_r = (
+                room_b + room * blue,
+                room_g + room * green,
+                room_r + room * red,
+            )
+            room_weights += room
+    own_colour = b / weights, g / weights, r / weights
+    return own_colour, (room_b / room_weights, room_g / room_weights, room_r / room_weights)
 
 
-def enhanced(sight: Sight, image: Image) -> Image:
-    result, cover = image.copy(), hidden(sight)
-    if box := _Box.round(cover, image.shape[1::-1]):
-        cv2.copyTo(
-            cv2.resize(sight.scene[box.small(DETAIL)], box.size),
-            above(cv2.resize(cover[box.small(1)], box.size), 127),
-            result[box.large],
-        )
+@kernel
+def _apart(colour: Array, other: tuple) -> float:
+    return abs(colour[0] - other[0]) + abs(colour[1] - other[1]) + abs(colour[2] - other[2])
+
+
+def filled(image: Image, cover: Mask, scene: Image, gains: Array) -> Image:
+    """`image` with the smaller `scene`, brightened by `gains`, wherever there is `cover`."""
+    result = image.copy()
+    left, top, width, height = cv2.boundingRect(cover)
+    if width:
+        across, down = scene.shape[1] / image.shape[1], scene.shape[0] / image.shape[0]
+        lines = slice(int(top * down), int(np.ceil((top + height) * down)))
+        columns = slice(int(left * across), int(np.ceil((left + width) * across)))
+        box = np.s_[
+            round(lines.start / down) : round(lines.stop / down),
+            round(columns.start / across) : round(columns.stop / across),
+        ]
+        fill = cv2.transform(scene[lines, columns], np.diag(gains))
+        cv2.copyTo(cv2.resize(fill, cover[box].shape[::-1]), cover[box], result[box])
     return result
-
-
-def ages(sight: Sight, size: tuple[int, int]) -> Array:
-    age_s = np.where(sight.glimpse.unseen, np.float32(np.inf), sight.age_s)
-    age_s[hidden(sight) == 0] = 0
-    return cv2.resize(age_s, size, interpolation=cv2.INTER_NEAREST)
-
-
-@dataclass(frozen=True, slots=True)
-class _Box:
-    """One rectangle, at the working size and at the camera's."""
-
-    corners: tuple[int, int, int, int]
-    large: tuple[slice, slice]
-    size: tuple[int, int]
-
-    @classmethod
-    def round(cls, mask: Mask, size: tuple[int, int]) -> "_Box | None":
-        x, y, width, height = cv2.boundingRect(mask)
-        if not width:
-            return None
-        left, top = max(x - 1, 0), max(y - 1, 0)
-        right, bottom = min(x + width + 1, mask.shape[1]), min(y + height + 1, mask.shape[0])
-        across, down = size[0] / mask.shape[1], size[1] / mask.shape[0]
-        columns = slice(math.floor(left * across), math.ceil(right * across - 1e-6))
-        lines = slice(math.floor(top * down), math.ceil(bottom * down - 1e-6))
-        extent = columns.stop - columns.start, lines.stop - lines.start
-        return cls((left, top, right, bottom), (lines, columns), extent)
-
-    def small(self, zoom: int) -> tuple[slice, slice]:
-        left, top, right, bottom = self.corners
-        return slice(zoom * top, zoom * bottom), slice(zoom * left, zoom * right)

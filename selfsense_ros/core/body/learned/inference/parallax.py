@@ -12,7 +12,13 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import MESH, mesh_nodes, project, translation, warp
-from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain, grow
+from selfsense_ros.core.body.learned.pixels import (
+    brighten,
+    difference,
+    dilate,
+    erode,
+    exposure_gain,
+)
 
 NEARNESSES = np.array([-0.04, -0.02, 0, 0.02, 0.04, 0.06, 0.09, 0.13, 0.18], np.float32)
 """Against the bulk of the scene, by which the camera's turn was measured."""
@@ -63,7 +69,7 @@ class Parallax:
     def _compare(self, now: _Sighting, last: _Sighting) -> None:
         size = now.clear.shape[1], now.clear.shape[0]
         back, cells = np.linalg.solve(last.place, now.place), (size[0] // MESH, size[1] // MESH)
-        clear = grow(now.clear & warp(last.clear, back, size, 0), -2)
+        clear = erode(now.clear & warp(last.clear, back, size, 0), 2)
         gain = exposure_gain(warp(last.picture, back, size), now.picture, clear)
         earlier = brighten(last.picture, gain)
 
@@ -82,7 +88,7 @@ class Parallax:
         costs = cv2.GaussianBlur(self._mismatches, (5, 5), 0.7) + PRIOR
         weights = np.exp((costs.min(axis=2, keepdims=True) - costs) / DOUBT)
         # A near thing keeps its whole outline, and the wall beside it takes the strain.
-        self._nearness = grow(weights @ NEARNESSES / weights.sum(axis=2), 1)
+        self._nearness = dilate(weights @ NEARNESSES / weights.sum(axis=2), 1)
 
     def _slip(self, places: Array, turn: Array) -> Array:
         nearness = cv2.remap(self._nearness, _in_cells(places), None, cv2.INTER_LINEAR)

@@ -5,17 +5,26 @@ torch, and run on a few tiles of each frame, in NumPy. `log_odds` is the wiring 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.inference.glimpse import FEATURES
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.inference.features import FEATURES, NetworkInput
 from selfsense_ros.core.body.learned.inference.tiles import TILE, Tiles
+from selfsense_ros.core.body.learned.pixels import above, dilate, erode
+from selfsense_ros.core.kernels import kernel
 
 FINE, COARSE = 16, 32
-NOTHING_OF_NOTE, FEATURE_UNIT = 128, 64
+POSSIBLE, HOPED, LIKELY = 25, 60, 150
+"""Levels of the expected body."""
+DEPTH_PX, MARGIN_PX = 3, 2
+"""The refiner sees at least this margin round what it has to judge."""
+REACH_PX, UNSEEN_REACH_PX = 14, 2
+"""Farther than this from where it is hoped for, what looks like the body is not. With no scene to
+compare with, a mistake would keep that place unseen, and so would last."""
 
 
 class Layer(NamedTuple):
@@ -55,7 +64,8 @@ def log_odds(blocks: Any, apply: Callable[[str, Any], Any], doubled: Callable[[A
 class Refiner:
     """Layers are (tiles + 1, side, side, channels). The extra tile is the zeros round the rest."""
 
-    def __init__(self, weights: dict[str, Array]) -> None:
+    def __init__(self, weights: dict[str, Array], palette: Array) -> None:
+        self._palette = palette
         self._layers = {
             name: (
                 np.moveaxis(weights[f"{name}.weight"], (0, 1), (-1, -2))
@@ -66,39 +76,63 @@ class Refiner:
             )
             for name, layer in LAYERS.items()
         }
-        for matrix, bias in self._layers["read"], self._layers["direct"]:
-            matrix /= FEATURE_UNIT
-            bias -= np.resize(NOTHING_OF_NOTE * matrix.sum(axis=0), len(bias))
 
-    def chances(self, features: Array, tiles: Tiles) -> tuple[Array, Array]:
-        """For the tiles' features: of the body at each pixel, and of external motion by blocks."""
-        count = tiles.count
+    def chances(self, inputs: NetworkInput, stirred: Mask) -> tuple[Array, Array]:
+        """uint8: of the body at each pixel, and of external motion by blocks.
 
-        def apply(name: str, inputs: Array) -> Array:
-            (matrix, bias), stride = self._layers[name], LAYERS[name].stride
-            side = inputs.shape[1] // (stride or 1)
-            inputs = tiles.neighbourhoods(inputs, stride) if stride else inputs[:count]
-            outputs = np.zeros((count + 1, side, side, matrix.shape[1]), np.float32)
-            flat = outputs[:count].reshape(count, -1)
-            np.dot(inputs.reshape(-1, len(matrix)), matrix, flat.reshape(-1, matrix.shape[1]))
-            flat += bias[: flat.shape[1]]
-            if name in OUTPUTS:
-                return outputs[:count]
-            cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, flat)
-            return outputs
+        What was deep inside the body, should still be, and has not `stirred`, is not looked at.
+        """
+        prior = cv2.max(inputs.expected, inputs.base)
+        hoped = above(prior, HOPED)
+        body = erode(above(cv2.min(inputs.body_before, prior), LIKELY), DEPTH_PX)
+        moves = np.zeros_like(body[::2, ::2])
+        tiles = Tiles(dilate(stirred | (hoped | inputs.body_before) & ~body, MARGIN_PX))
+        if tiles.count:
+            odds = log_odds(
+                inputs.features(tiles.corners, TILE), partial(self._apply, tiles), _doubled
+            )
+            _paste(np.tanh(odds / 2), tiles.corners, inputs.picture, self._palette, body, moves)
+        body &= dilate(hoped, REACH_PX) & ~inputs.unseen | dilate(hoped, UNSEEN_REACH_PX)
+        erase_lookalikes(body, prior)
+        return body, moves
 
-        odds = log_odds(in_blocks(features).astype(np.float32), apply, _doubled)
-        found = 0.5 + 0.5 * np.tanh(odds / 2)
-        body = found[..., :4].reshape(count, TILE // 2, TILE // 2, 2, 2).swapaxes(2, 3)
-        return body.reshape(count, TILE, TILE), found[..., 4]
+    def _apply(self, tiles: Tiles, name: str, inputs: Array) -> Array:
+        (matrix, bias), stride, count = self._layers[name], LAYERS[name].stride, tiles.count
+        side = inputs.shape[1] // (stride or 1)
+        inputs = tiles.neighbourhoods(inputs, stride) if stride else inputs[:count]
+        outputs = np.zeros((count + 1, side, side, matrix.shape[1]), np.float32)
+        flat = outputs[:count].reshape(count, -1)
+        np.dot(inputs.reshape(-1, len(matrix)), matrix, flat.reshape(-1, matrix.shape[1]))
+        flat += bias[: flat.shape[1]]
+        if name in OUTPUTS:
+            return outputs[:count]
+        cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, flat)
+        return outputs
 
 
-def in_blocks(layers: Array) -> Array:
-    """(n, height, width, channels) as blocks of 2x2 pixels, with four times the channels."""
-    count, height, width, channels = layers.shape
-    pairs = layers.reshape(count, height // 2, 2, width // 2, 2 * channels)
-    return pairs.swapaxes(2, 3).reshape(count, height // 2, width // 2, 4 * channels)
+def erase_lookalikes(chance: Array, expected: Array) -> None:
+    """Islands that lie where no body is expected are things of its colour."""
+    covered = above(chance, 70)
+    for island in cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(island)
+        box = slice(top, top + height), slice(left, left + width)
+        if cv2.minMaxLoc(expected[box], covered[box])[1] <= POSSIBLE:
+            cv2.drawContours(chance, [island], 0, (0,), -1)
 
 
 def _doubled(layers: Array) -> Array:
     return layers.repeat(2, axis=2).repeat(2, axis=1)
+
+
+@kernel
+def _paste(
+    leanings: Array, corners: Array, picture: Image, palette: Array, body: Array, moves: Array
+) -> None:
+    for n in range(len(corners)):
+        for line in range(2 * leanings.shape[1]):
+            for column in range(2 * leanings.shape[2]):
+                y, x = corners[n, 0] + line, corners[n, 1] + column
+                block = leanings[n, line // 2, column // 2]
+                most = palette[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3]
+                body[y, x] = min(128 + 127.5 * block[2 * (line % 2) + column % 2], most)
+                moves[y // 2, x // 2] = 128 + 127.5 * block[4]

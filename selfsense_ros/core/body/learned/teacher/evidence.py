@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.pixels import grow
+from selfsense_ros.core.body.learned.pixels import dilate
 from selfsense_ros.core.body.learned.teacher.appearance import Matches, likeness, whitened
 from selfsense_ros.core.body.learned.teacher.consensus import Consensus
 from selfsense_ros.core.body.learned.teacher.layers import joined, resized
@@ -28,8 +28,10 @@ ANCHORED_SHARE = 0.1
 class Evidence:
     """Layers are (key frames, height, width) at the working size; from -1 to 1 is full scale."""
 
-    def __init__(self, pictures: Array, features: Array, cues: Array, places: Array) -> None:
-        self._features, reduced = features, whitened(features)
+    def __init__(
+        self, pictures: Array, features: Array, trend: Array, cues: Array, places: Array
+    ) -> None:
+        self._features, self._trend, reduced = features, trend, whitened(features)
         self._to_patches = partial(resized, size=features.shape[2:0:-1])
         self._to_pixels = partial(resized, size=pictures.shape[2:0:-1])
         self._matches, self._consensus = Matches(reduced), Consensus(pictures, reduced, places)
@@ -57,13 +59,13 @@ class Evidence:
     def likely_patches(self) -> Array:
         """Where it is worth looking for the body."""
         seeds = self._moving > MOVING
-        likely = seeds | (self._looks(seeds.astype(np.float32)) > MAY_BE_BODY)
+        likely = seeds | (self._looks(self._features, seeds.astype(np.float32)) > MAY_BE_BODY)
         return joined(likely.astype(np.float32), seeds, 0) > 0.5
 
     def add_clicks(self, clicked: Array) -> None:
         """Carries the `clicked` things to the other frames: by place if still, or else by look."""
         # A still thing that was clicked on must not spread to what it stands on.
-        beside = np.array([grow(each, BESIDE_PX) * (each < 0.2) for each in clicked]).clip(0)
+        beside = np.array([dilate(each, BESIDE_PX) * (each < 0.2) for each in clicked]).clip(0)
         clicked = clicked - BESIDE_WEIGHT * beside * (1 - self._transient)
         by_look = self._to_pixels(self._matches.verdict(self._to_patches(clicked)))
         by_place = self._consensus.gathered(clicked)
@@ -73,8 +75,9 @@ class Evidence:
         return (self.moving - MOVING + self._hinted) / SURE
 
     def given(self, body: Array) -> Array:
-        """With the look of the `body` that has been found so far."""
-        looks = self._to_pixels(self._looks(self._to_patches(body)))
+        """With the look of the `body` that has been found so far. Without the `trend`, an arm that
+        keeps to one corner would look like all that is in that corner."""
+        looks = self._to_pixels(self._looks(self._features - self._trend, self._to_patches(body)))
         return (looks - LOOKS_LIKE_BODY + self._by_motion + self._hinted) / SURE
 
     def agreed(self, chances: Array) -> Array:
@@ -82,6 +85,6 @@ class Evidence:
         anchors = np.where(np.abs(self._hinted) > 0.5, self._hinted > 0, self.moving > MOVING)
         return self._consensus.agreed(joined(chances, anchors, ANCHORED_SHARE))
 
-    def _looks(self, body: Array) -> Array:
+    def _looks(self, features: Array, body: Array) -> Array:
         weights = np.where(body > 0.5, np.float32(1), self._room_weights)
-        return likeness(self._features, body, weights)
+        return likeness(features, body, weights)

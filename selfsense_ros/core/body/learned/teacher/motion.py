@@ -12,9 +12,10 @@ from selfsense_ros.core.body.learned.flow import corners, grey, shift_between, w
 from selfsense_ros.core.body.learned.pixels import (
     brighten,
     difference,
+    dilate,
     edge_contrast,
+    erode,
     exposure_gain,
-    grow,
 )
 from selfsense_ros.core.body.lesson import Lesson
 
@@ -41,7 +42,7 @@ def motion_cues(lesson: Lesson, camera: Camera, row: int) -> Array:
         moving = np.maximum(moving, _flowing(picture, _aligned(lesson, camera, near, row)))
         far, travel = _partner(lesson, row, direction, FAR_TRAVEL, FAR_S)
         change = difference(picture, _aligned(lesson, camera, far, row)) / tolerance
-        same = grow(grow((cv2.blur(change, (3, 3)) < 1).view(np.uint8), -1), 1)
+        same = dilate(erode((cv2.blur(change, (3, 3)) < 1).view(np.uint8), 1), 1)
         still = np.maximum(still, same * np.float32(min(travel / FAR_TRAVEL, 1) ** 2))
     # A blank surface looks the same whether it moves or not.
     textured = cv2.blur(np.abs(_texture(picture)).mean(axis=2), (5, 5)) / TEXTURED
@@ -60,7 +61,7 @@ def _moves_by_itself(lesson: Lesson, camera: Camera, row: int) -> Array:
     for pause in sorted(pauses, key=lambda span: abs(span.start - row))[:PAUSES]:
         ends = pause.start, min(pause.stop - 1, pause.start + PAUSE_FRAMES)
         flowing = _flowing(*(_aligned(lesson, camera, end, row) for end in ends))
-        moved.append(grow(flowing.view(np.uint8), 2))
+        moved.append(dilate(flowing.view(np.uint8), 2))
     return np.all(moved, axis=0)
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import grey, warp
-from selfsense_ros.core.body.learned.inference.shadows import shaded
 from selfsense_ros.core.body.learned.pixels import (
     above,
     brighten,
     difference,
+    dilate,
     edge_contrast,
     exposure_gain,
-    grow,
+    shaded,
 )
 
 OTHERS = 10
@@ -39,7 +39,7 @@ def foreground(
     seen = np.zeros_like(shadow)
     for other in np.argsort(np.abs(np.arange(len(pictures)) - own))[1 : OTHERS + 1]:
         carry = np.linalg.solve(places[other], places[own])
-        covered = grow(bodies[other], round(CLEARANCE * size[0]))
+        covered = dilate(bodies[other], round(CLEARANCE * size[0]))
         covered = above(warp(covered, carry, size, 255), 0)
         room = warp(pictures[other], carry, size)
         room = brighten(room, exposure_gain(room[::4, ::4], picture[::4, ::4]))

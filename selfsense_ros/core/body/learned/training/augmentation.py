@@ -13,8 +13,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.learned.body_picture import no_prior
 from selfsense_ros.core.body.learned.flow import grey, translation, warp
-from selfsense_ros.core.body.learned.inference.glimpse import Glimpse
-from selfsense_ros.core.body.learned.pixels import above, brighten, difference, grow
+from selfsense_ros.core.body.learned.inference.features import NetworkInput
+from selfsense_ros.core.body.learned.pixels import above, brighten, difference, dilate, erode
 from selfsense_ros.core.body.learned.training.background import Background
 from selfsense_ros.core.body.learned.training.synthetic import SIDE, Synthetic, moved, overlaid
 from selfsense_ros.core.body.lesson import Lesson
@@ -36,12 +36,12 @@ class Material:
     prior: tuple[Array, Array] | None = None
     """The body map's chances and looks. Until there is one, only key frames have a `body`."""
 
-    def glimpse(self, row: int) -> Glimpse:
+    def glimpse(self, row: int) -> NetworkInput:
         """A whole frame by itself, with no pose."""
         picture = self.lesson.images[row]
         room, unseen, base = self.background.behind(row, picture)
         nothing = np.zeros_like(unseen)
-        return Glimpse(picture, picture, room, unseen, nothing, *no_prior(unseen.shape), base)
+        return NetworkInput(picture, picture, room, unseen, nothing, *no_prior(unseen.shape), base)
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Augmenter:
         self._fastest_px = np.clip(FASTEST_VISITOR * interval_s, 9, SIDE / 2)
         self._noise = random.normal(0, 1, (4 * SIDE, SIDE, 3)).astype(np.float32)
 
-    def example(self) -> tuple[Glimpse, Array, Array, Array]:
+    def example(self) -> tuple[NetworkInput, Array, Array, Array]:
         """A glimpse; then its body, its external motion, and where that is in doubt."""
         moment = self._moment(on_body=self._chance(0.75))
         if self._chance(0.55):
@@ -79,9 +79,11 @@ class Augmenter:
         memory, unseen = self._remember(moment)
         if self._chance(0.15):
             self._cast_shadow(moment)
+        if self._chance(0.3):
+            self._relight(moment)
         if self._chance(0.06):
             self._expect_wrongly(moment)
-        if self._chance(0.2):
+        if self._chance(0.35):
             self._put_beside(moment)
         if self._chance(0.55):
             self._send_visitor(moment)
@@ -161,7 +163,7 @@ class Augmenter:
         """A scene memory with the faults that a real one has."""
         memory, unseen = moment.room, moment.unseen * self._chance(0.85)
         if self._chance(0.5):
-            clear = ~grow(above(moment.bodies[1], 60), 2)
+            clear = ~dilate(above(moment.bodies[1], 60), 2)
             memory = cv2.copyTo(moment.pictures[1], clear, memory.copy())
         if self._chance(0.3):
             memory = overlaid(
@@ -175,7 +177,7 @@ class Augmenter:
         if self._chance(0.08):
             unseen[:] = 255
         elif self._chance(0.2):
-            unseen |= grow(
+            unseen |= dilate(
                 above(self._placed(moment.bodies[1], self._random.choice([0, 8])), 60), 2
             )
         return memory, unseen
@@ -189,20 +191,30 @@ class Augmenter:
             picture = moment.pictures[time]
             moment.pictures[time] = overlaid(picture, brighten(picture, 1 - depth), shadow)
 
+    def _relight(self, moment: Moment) -> None:
+        """Another lamp lights the body otherwise than the room."""
+        gains = np.diag(np.exp(self._random.normal(0, 0.25) + self._random.normal(0, 0.04, 3)))
+        for time, (picture, body) in enumerate(zip(moment.pictures, moment.bodies, strict=True)):
+            moment.pictures[time] = overlaid(picture, cv2.transform(picture, gains), body)
+
     def _expect_wrongly(self, moment: Moment) -> None:
         """More body is expected than there is, so that the map is not trusted blindly."""
         moment.expected = cv2.max(moment.expected, self._moment(on_body=True).expected)
 
     def _put_beside(self, moment: Moment) -> None:
-        """A still thing that the memory lacks comes out from behind the body."""
+        """A small thing that the memory lacks is held, or comes out from behind the body."""
         random, thing = self._random, np.zeros((SIDE, SIDE), np.uint8)
-        if (rim := cv2.findNonZero(grow(moment.bodies[0], 3) & ~grow(moment.bodies[0], 2))) is None:
+        if (
+            rim := cv2.findNonZero(dilate(moment.bodies[0], 2) & ~erode(moment.bodies[0], 1))
+        ) is None:
             return
-        box = rim[random.integers(len(rim))].ravel().tolist(), random.uniform(6, 18, 2), 0
+        box = rim[random.integers(len(rim))].ravel().tolist(), random.uniform(3, 14, 2), 0
         cv2.ellipse(thing, box, (255,), -1, cv2.LINE_AA)
-        coat = self._synthetic.coat()
+        coat, behind = self._synthetic.coat(), self._chance(0.5)
         for time, body in enumerate(moment.bodies):
-            moment.pictures[time] = overlaid(moment.pictures[time], coat, cv2.min(thing, ~body))
+            cover = cv2.min(thing, ~body) if behind else thing
+            moment.pictures[time] = overlaid(moment.pictures[time], coat, cover)
+            moment.bodies[time] = cv2.min(body, ~cover)
         if self._chance(0.6):
             moment.bodies[1] = cv2.max(moment.bodies[1], thing)
 
@@ -215,7 +227,7 @@ class Augmenter:
             twin = self._moment(on_body=True)
             coats, covers = twin.pictures, twin.bodies
             # A copy of the body that is nearly where the body is could as well be the body.
-            if cv2.mean(grow(moment.bodies[0], 6), covers[0])[0] > 110:
+            if cv2.mean(dilate(moment.bodies[0], 6), covers[0])[0] > 110:
                 return
         else:
             coat, cover = self._synthetic.coat(), self._synthetic.shape()
@@ -234,12 +246,12 @@ class Augmenter:
             moment.bodies[time] = cv2.min(moment.bodies[time], ~covers[time])
         if self._chance(0.3):  # Or a thing that was once taken for the body would stay so.
             moment.bodies[1] = cv2.max(moment.bodies[1], covers[1])
-        moment.doubtful = grow(above(cv2.max(*covers), 30), 1)
+        moment.doubtful = dilate(above(cv2.max(*covers), 30), 1)
         if speed:
             moment.external = covers[0] & above(difference(moment.pictures[0], plain), 12)
             moment.doubtful &= ~above(moment.external, 127)
 
-    def _film(self, moment: Moment, memory: Image, unseen: Array) -> Glimpse:
+    def _film(self, moment: Moment, memory: Image, unseen: Array) -> NetworkInput:
         """The camera's faults: noise, exposure, flicker, and frames that don't quite line up."""
         random = self._random
         (picture, before), body_before = moment.pictures, moment.bodies[1]
@@ -273,7 +285,7 @@ class Augmenter:
         picture = cv2.addWeighted(
             picture, gain, noise, 3 * random.random() ** 3, 0, dtype=cv2.CV_8U
         )
-        return Glimpse(
+        return NetworkInput(
             picture,
             brighten(before, gain * random.normal(1, 0.01)),
             cv2.copyTo(picture, unseen, brighten(memory, gain * random.normal(1, 0.02))),

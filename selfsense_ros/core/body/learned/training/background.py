@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.learned.pixels import above, brighten, grow, masked_median
+from selfsense_ros.core.body.learned.pixels import above, brighten, dilate, masked_median
 from selfsense_ros.core.body.learned.training.registration import Registration
 
 NEAREST = 5
@@ -31,7 +31,7 @@ class Background:
         """From the key frames `rows`, in which the `body` is known."""
         pictures, seen = registration.laid_out(images, rows)
         covers = np.array([registration.spread(body[row], row, 0) for row in rows])
-        clear = seen & np.array([grow(above(cover, 30), 1) == 0 for cover in covers])
+        clear = seen & np.array([dilate(above(cover, 30), 1) == 0 for cover in covers])
         panoramas, unseen = [], []
         for row in rows:
             others = np.argsort(np.abs(rows - row))[1:]

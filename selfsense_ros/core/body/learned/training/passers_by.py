@@ -5,8 +5,14 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.inference.shadows import shaded
-from selfsense_ros.core.body.learned.pixels import above, difference, edge_contrast, grow
+from selfsense_ros.core.body.learned.pixels import (
+    above,
+    difference,
+    dilate,
+    edge_contrast,
+    erode,
+    shaded,
+)
 from selfsense_ros.core.body.learned.training.background import Background
 from selfsense_ros.core.body.lesson import Lesson
 
@@ -34,8 +40,8 @@ def _moving_apart(lesson: Lesson, background: Background, body: Array, row: int)
     level = CHANGE_LEVELS + edge_contrast(room) // 5
     odd = (difference(picture, room) > level).view(np.uint8) & ~shaded(picture, room)
     odd &= ~shaded(room, picture)  # The room may hold the shadow of a body that dwelt.
-    odd = grow(grow(odd, -1), 1)
-    near = grow(above(body, 127), 2)
+    odd = dilate(erode(odd, 1), 1)
+    near = dilate(above(body, 127), 2)
     if not (odd & ~near).any():
         return 0
     count, pieces = cv2.connectedComponents(odd | near)

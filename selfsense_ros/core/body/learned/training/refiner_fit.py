@@ -11,13 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.learned.inference.glimpse import Glimpse
+from selfsense_ros.core.body.learned.inference.features import NetworkInput
 from selfsense_ros.core.body.learned.inference.refiner import (
-    FEATURE_UNIT,
     LAYERS,
-    NOTHING_OF_NOTE,
     OUTPUTS,
-    in_blocks,
     log_odds,
 )
 from selfsense_ros.core.body.learned.training.augmentation import Augmenter, Material
@@ -63,11 +60,6 @@ class TrainableRefiner(nn.ModuleDict):
         return outputs.permute(0, 3, 1, 2) if name == "read" else outputs
 
 
-def as_input(features: Array) -> Tensor:
-    centred = (in_blocks(features) ^ NOTHING_OF_NOTE).view(np.int8)
-    return torch.from_numpy(centred).float().mul_(1 / FEATURE_UNIT)
-
-
 def fit_refiner(
     net: TrainableRefiner, augmenter: Augmenter, steps: int, report: Callable[[float], None]
 ) -> None:
@@ -97,15 +89,24 @@ def label_frames(net: TrainableRefiner, material: Material, rows: Array) -> Arra
         return np.concatenate([material.body[:0], *threads.map(label, batches)])
 
 
-def _inputs(glimpses: Sequence[Glimpse]) -> Tensor:
-    tall = Glimpse(*map(np.concatenate, zip(*glimpses, strict=True))).features()
-    return as_input(tall.reshape(len(glimpses), -1, *tall.shape[1:]))
+def _inputs(glimpses: Sequence[NetworkInput]) -> Tensor:
+    return torch.from_numpy(np.concatenate([each.features() for each in glimpses]))
+
+
+def _in_blocks(layers: Array) -> Array:
+    """(n, height, width) as blocks of 2x2 pixels."""
+    count, height, width = layers.shape
+    return (
+        layers.reshape(count, -1, 2, width // 2, 2)
+        .swapaxes(2, 3)
+        .reshape(count, height // 2, -1, 4)
+    )
 
 
 def _batch(augmenter: Augmenter) -> tuple[Tensor, Tensor, Tensor]:
     """Inputs, the right outputs, and how much each output counts."""
     glimpses, *labels = zip(*(augmenter.example() for _ in range(BATCH)), strict=True)
-    body, external, doubtful = (in_blocks(np.array(each)[..., None]) for each in labels)
+    body, external, doubtful = (_in_blocks(np.array(each)) for each in labels)
     found = external.sum(axis=3, keepdims=True, dtype=np.uint16) > 450
     clear = (external | doubtful).view(np.uint32) == 0
     # A small visitor's pixels count for more, or the large ones would be all that is learned.

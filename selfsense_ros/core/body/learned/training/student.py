@@ -14,7 +14,7 @@ from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.learned.familiarity import Familiarity
 from selfsense_ros.core.body.learned.flow import translation
-from selfsense_ros.core.body.learned.inference.outlining import erase_lookalikes
+from selfsense_ros.core.body.learned.inference.refiner import erase_lookalikes
 from selfsense_ros.core.body.learned.landmarks import Landmarks
 from selfsense_ros.core.body.learned.motion_map import MotionMap
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -28,6 +28,7 @@ from selfsense_ros.core.body.learned.training.body_map_fit import (
     pruned,
     regrown,
 )
+from selfsense_ros.core.body.learned.training.palette_fit import fit_palette
 from selfsense_ros.core.body.learned.training.passers_by import disturbed_rows
 from selfsense_ros.core.body.learned.training.refiner_fit import (
     TrainableRefiner,
@@ -102,6 +103,7 @@ def train(
         np.concatenate([corner - SWAY_PX, corner + registration.extent + SWAY_PX]),
         np.pad(background.base, SWAY_PX),
         cv2.copyMakeBorder(room, *[SWAY_PX] * 4, cv2.BORDER_CONSTANT),
+        fit_palette(dataset, material.key_rows),
     )
     return model, lesson, calm
 

@@ -1,11 +1,11 @@
-"""Tries a new model on the frames held aside, as they are and with an intruder painted in."""
+"""Runs the deployed code on the frames held aside, as they are and with an intruder painted in."""
 
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.calibration import (
     as_thresholds,
     fit_calibration,
@@ -13,13 +13,10 @@ from selfsense_ros.core.body.calibration import (
     separation,
 )
 from selfsense_ros.core.body.learned.dataset import Dataset
-from selfsense_ros.core.body.learned.flow import translation, warp
-from selfsense_ros.core.body.learned.inference.drawing import body_mask
-from selfsense_ros.core.body.learned.inference.evidence import Clues
-from selfsense_ros.core.body.learned.inference.replay import replay
+from selfsense_ros.core.body.learned.inference.drawing import outlined
+from selfsense_ros.core.body.learned.inference.scorer import replay
 from selfsense_ros.core.body.learned.self_model import SelfModel
-from selfsense_ros.core.body.learned.training.synthetic import SIDE, Synthetic, overlaid
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.learned.training.intruders import intruded
 from selfsense_ros.core.body.quality import MASK_IOU
 
 SMOOTHING_S = 0.14
@@ -29,48 +26,44 @@ MARGIN = 0.22
 them would be alarms, and goes this share of the way on to the intruders' median."""
 LEAST_THRESHOLD = 1.0
 """About 7 working pixels. A flawless lesson does not make later noise and sway any smaller."""
-VISIT_FRAMES = 12
-SETTLING_FRAMES = 3
+ONSET_S = 0.2
 
 
 def validate(
     model: SelfModel, dataset: Dataset, held: Array, calm: Array, random: np.random.Generator
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """The model's thresholds, and figures of how good it is, from the frames `held` aside.
+    """The model's thresholds, from half the frames `held` aside, and its figures, from the rest.
 
-    Those that are not `calm` set no threshold, unless there are too few others.
+    Those that are not `calm` count as neither alone nor intruded, unless too few others are.
     """
     rows = np.flatnonzero(held)
     lesson = dataset.lesson.with_rows(rows)
-    clues, keys, masks = [], [], []
-    for row, (sight, clue) in zip(rows.tolist(), replay(model, lesson), strict=True):
-        clues.append(clue)
-        if row in dataset.key_frames:
-            keys.append(dataset.key_frames[row])
-            masks.append(body_mask(sight, dataset.picture(row)))
-    half = lesson.with_rows(np.arange(len(rows) // 2 + 1))
-    half = replace(half, images=np.array(_with_intruders(half.images, random)))
-    intruded = _scores([clue for _, clue in replay(model, half)], half)
-    intruded = intruded[
-        np.arange(len(intruded)) % VISIT_FRAMES >= min(SETTLING_FRAMES, len(intruded) - 1)
-    ]
-    alone = _scores(clues, lesson)
-    alone = alone[calm[rows]] if calm[rows].mean() > 0.25 else alone
+    scores, pairs = [], []
+    for row, (seen, score) in zip(rows.tolist(), replay(model, lesson), strict=True):
+        scores.append(score)
+        if key := dataset.key_frames.get(row):
+            pairs.append((outlined(seen.body, dataset.picture(row), seen.small), key.label))
+    intrusions, misfits, _ = np.transpose(scores)
+    pictures, _, ages_s = zip(
+        *intruded(lesson.images[1:], lesson.intervals_s[1:], random), strict=True
+    )
+    painted = replace(lesson, images=np.array([lesson.images[0], *pictures]))
+    with_hand = np.array([score.intrusion for _, score in replay(model, painted)])
 
-    calibration = fit_calibration(alone, intruded, SMOOTHING_S, FALSE_ALARMS, MARGIN)
+    def halves(evidence: Array, usable: Array) -> list[Array]:
+        usable |= usable.sum() < max(len(usable) / 4, 2)
+        return np.array_split(scores_of(evidence, lesson.intervals_s, SMOOTHING_S)[usable], 2)
+
+    settled = np.array([0, *ages_s]) >= ONSET_S
+    setting, testing = zip(halves(intrusions, calm[rows]), halves(with_hand, settled), strict=True)
+    calibration = fit_calibration(*setting, SMOOTHING_S, FALSE_ALARMS, MARGIN)
     calibration = replace(calibration, threshold=max(calibration.threshold, LEAST_THRESHOLD))
-    misfits = [each.misfit for each in clues]
-    thresholds = {
-        **as_thresholds(calibration),
-        "usual_misfit": float(np.median(misfits)),
-        "misfit": float(np.quantile(misfits, 0.75)) * 1.6 + 0.13,
+    thresholds = as_thresholds(calibration) | {
+        "misfit": np.quantile(misfits, 0.75) * 1.6 + 0.13 + 0.5 / len(rows) ** 0.5
     }
-    pairs = [(mask, key.label) for mask, key in zip(masks, keys, strict=True)]
     shared, either = (sum(cv2.countNonZero(op(*x)) for x in pairs) for op in (cv2.min, cv2.max))
-    return thresholds, {
-        MASK_IOU: float(shared / max(either, 1) * _trust(model, dataset)),
-        **separation(alone, intruded, calibration),
-    }
+    iou = float(shared / max(either, 1) * _trust(model, dataset))
+    return thresholds, {MASK_IOU: iou, **separation(*testing, calibration)}
 
 
 def _trust(model: SelfModel, dataset: Dataset) -> float:
@@ -80,21 +73,3 @@ def _trust(model: SelfModel, dataset: Dataset) -> float:
     certainty = np.average([key.certainty for key in keys], weights=covers)
     guessed = min(model.base.sum() / (covers.mean() * np.prod(model.size)), 1)
     return float(certainty * (1 - guessed / 2))
-
-
-def _scores(clues: list[Clues], lesson: Lesson) -> Array:
-    return scores_of(np.array([each.intrusion for each in clues]), lesson.intervals_s, SMOOTHING_S)
-
-
-def _with_intruders(pictures: Array, random: np.random.Generator) -> list[Image]:
-    """One made-up thing after another, each crossing a part of the picture."""
-    props, size = Synthetic(pictures[::20], random), pictures.shape[2:0:-1]
-    painted = []
-    for visit in np.split(pictures, range(VISIT_FRAMES, len(pictures), VISIT_FRAMES)):
-        coat, shape = props.coat(), props.shape()
-        start = random.uniform(0.2, 0.8, 2) * size
-        step = random.uniform(1, 2, 2) * random.choice([-1, 1], 2)
-        for frame, picture in enumerate(visit):
-            place = translation(*(SIDE / 2 - start - frame * step))
-            painted.append(overlaid(picture, warp(coat, place, size), warp(shape, place, size, 0)))
-    return painted

@@ -1,0 +1,64 @@
+"""How much one frame's view of a region says that it came by itself."""
+
+import math
+from dataclasses import dataclass
+
+from selfsense_ros.core.body.learned.inference.measures import Measures
+
+TOUCH_PX = 3
+NOTABLE_AREA = 24
+
+
+@dataclass(slots=True)
+class Region:
+    odds: float = 0.0
+    """The log-odds that it came by itself."""
+    extent: float = 0.0
+    """Its largest area of late, or that of what it was parted from."""
+    still_s: float = 0.0
+    loose_s: float = 0.0
+    """How long it has been still while the robot moved."""
+    together: bool | None = None
+    """Whether it moved with the body, when they were last compared."""
+    carried: bool = False
+    uncovered: bool = False
+    """It was born where the body had been hiding the scene."""
+    aloof: bool = False
+    """It has never been near the body."""
+
+
+def activity(now: Measures) -> float:
+    """From 0 for a region at rest to 1 for one that plainly moves."""
+    return min(max(now.moving / 2, (now.stirred - 2) / (4 + now.area / 10), 0), 1)
+
+
+def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
+    """Log-odds a second. The weights for motion were fitted on the benchmark's tuning set."""
+    outline, samples = max(now.outline, 1), max(now.samples, 1)
+    like_scene, like_body = now.like_scene / samples, now.like_body / samples
+    unshaded = 1 - now.by_shadow / outline
+    notable = region.aloof * min(now.area / NOTABLE_AREA, 1) ** 2 * unshaded
+    moving = (
+        -17
+        + 15 * math.log1p(now.moving)
+        + 32 * min(4 * now.moving / now.area, 1)
+        + 18 * now.solid / now.area
+        + 11 * unshaded
+        + 6 * min(now.edges_now / outline / 60, 1)
+        + 7 * now.far / now.area
+        + 8 * notable
+        + {True: -5, None: 0, False: 41}[region.together]
+        + (-20 if region.carried else 23 * min(now.at_border / 8, 1))
+        - 16 * robot_moves
+        - 55 * (now.edges_before + 20) / (now.edges_before + now.edges_now + 40)
+        - 75 * like_scene
+        - 12 * like_body
+    )
+    # A piece of the scene that shifts where the robot has not been moves by itself, however slowly.
+    resting = (
+        10 * notable * like_scene
+        - (1.8 if region.aloof else 4)
+        - 15 * (now.gap <= TOUCH_PX)
+        - 8 * like_body
+    )
+    return resting + activity(now) * (moving - resting)

@@ -1,0 +1,98 @@
+"""The masks and the enhanced image of one segmented frame, at the camera's size."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.flow import resizing
+from selfsense_ros.core.body.learned.inference import classes as kinds
+from selfsense_ros.core.body.learned.inference.drawing import filled, outlined
+from selfsense_ros.core.body.learned.inference.loads import foreign_colours
+from selfsense_ros.core.body.learned.inference.scene import NEVER_S, Scene
+from selfsense_ros.core.body.learned.inference.segmenter import Segmentation
+from selfsense_ros.core.body.learned.pixels import above, dilate
+
+
+class Pictures:
+    """Each is drawn only when it is asked for, which must be before the next frame."""
+
+    def __init__(self, image: Image, seen: Segmentation, scene: Scene, palette: Array) -> None:
+        self._image, self._seen, self._scene, self._palette = image, seen, scene, palette
+
+    def of_class(self, first: int, last: int | None = None) -> Mask:
+        """At the working size."""
+        return kinds.of_class(self._seen.attribution.classes, first, last)
+
+    def enlarged(self, mask: Mask) -> Mask:
+        return outlined(mask, self._image)
+
+    def body(self) -> Mask:
+        return self._with_load(outlined(self._seen.body, self._image, self._seen.small), 0)
+
+    def held(self) -> Mask:
+        return self._with_load(
+            outlined(self.of_class(kinds.HELD), self._image, self._seen.small), 255
+        )
+
+    def shadow(self) -> Mask:
+        return self._with_load(self.enlarged(self._shadow), 0)
+
+    def enhanced(self) -> Image:
+        cover = self._with_load(self.enlarged(self._hidden), 0)
+        things = self.of_class(kinds.UNCLAIMED, kinds.RESTING) & dilate(self._hidden, 2)
+        if cv2.countNonZero(things):
+            cv2.subtract(cover, outlined(things, self._image, self._seen.small), cover)
+        return filled(self._image, cover, self._background, self._seen.aligned.gains)
+
+    def age(self) -> Array:
+        age_s = self._seen.aligned.scene.age_s
+        age_s = np.where(self._hidden, np.where(age_s > NEVER_S, np.inf, age_s), 0)
+        size = self._image.shape[1::-1]
+        return cv2.resize(age_s.astype(np.float32), size, interpolation=cv2.INTER_NEAREST)
+
+    def view(self) -> Array:
+        smaller = resizing(self._image.shape[1::-1], self._seen.body.shape[::-1])
+        return np.linalg.solve(smaller, self._seen.aligned.view @ smaller)
+
+    @cached_property
+    def _background(self) -> Image:
+        return np.ascontiguousarray(self._scene.detail())
+
+    @cached_property
+    def _near_visitor(self) -> Mask:
+        return dilate(self.of_class(kinds.OTHER, kinds.RESTING), 4)
+
+    @cached_property
+    def _shadow(self) -> Mask:
+        """What is shaded beside a visitor is its shadow, or a grey part of it."""
+        shadow = dilate(self.of_class(kinds.SHADOW) & ~self._near_visitor, 1)
+        return shadow & self.of_class(kinds.SCENE, kinds.RIM)
+
+    @cached_property
+    def _hidden(self) -> Mask:
+        """The body with a rim, as its outline blends into what is behind it, and its shadow."""
+        return dilate(self.of_class(kinds.BODY), 1) | self._shadow
+
+    @cached_property
+    def _load(self) -> tuple[tuple[slice, slice], Mask] | None:
+        """A window of the image, and the mask within it."""
+        seen, body = self._seen, self.of_class(kinds.BODY) & ~self._near_visitor
+        found = foreign_colours(
+            seen.detail, seen.aligned.gains, self._background, body, self._palette
+        )
+        left, top, width, height = cv2.boundingRect(found)
+        if not width:
+            return None
+        enlarged = cv2.resize(found, self._image.shape[1::-1])
+        down, across = np.divide(enlarged.shape, found.shape)
+        lines = slice(max(int((top - 1) * down), 0), int((top + height + 1) * down))
+        columns = slice(max(int((left - 1) * across), 0), int((left + width + 1) * across))
+        return (lines, columns), above(enlarged[lines, columns], 10)
+
+    def _with_load(self, mask: Mask, level: int) -> Mask:
+        if self._load:
+            window, load = self._load
+            (cv2.add if level else cv2.subtract)(mask[window], load, mask[window])
+        return mask

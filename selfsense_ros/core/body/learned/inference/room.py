@@ -1,0 +1,74 @@
+"""Compares a run's first frame with the room that the model was learned in."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.flow import drift, translation, warp
+from selfsense_ros.core.body.learned.inference.stabilizer import NO_OFFSET
+from selfsense_ros.core.body.learned.landmarks import Landmarks
+from selfsense_ros.core.body.learned.self_model import SelfModel
+
+LEAST_SHIFT_PX = 1.0
+ALIKE = 0.6
+"""A correlation at which two pictures show one room."""
+FLIPS = {"mirrored": 1, "mirrored top to bottom": 0, "upside down": -1}
+
+
+@dataclass(frozen=True)
+class Recognition:
+    offset: Array
+    """Takes the frame's pixels to the view that the joints account for."""
+    is_room: bool = False
+    complaint: str = ""
+
+
+def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> Recognition:
+    """`turned` is the homography to the reference view that the joints account for."""
+    offset = shift_since_learning(model, picture, turned)
+    offset = NO_OFFSET if offset is None else offset
+    room = warp(model.room, translation(*-model.reach[:2]) @ turned @ offset, model.size, 0)
+    shared = (room[..., 3] == 255) & (clear > 0)
+    if shared.mean() < 0.1:
+        return Recognition(offset)
+
+    def alike(image: Image) -> float:
+        return _correlation(*(_shapes(each)[shared] for each in (image, room[..., :3])))
+
+    upright = alike(picture)
+    for name, code in FLIPS.items():
+        if alike(cv2.flip(picture, code)) > max(upright + 0.15, ALIKE):
+            return Recognition(offset, False, f"the picture is {name}, unlike in learning")
+    if upright < ALIKE:
+        return Recognition(offset)
+    now, learned = (_hues(each[shared, :3]) for each in (picture, room))
+    if not now.any() and learned.std() > 0.01:
+        return Recognition(offset, True, "the picture is grey, and the model was learned in colour")
+    if _correlation(now, learned) < -ALIKE / 2:
+        return Recognition(offset, True, "red and blue are swapped: check the image's encoding")
+    return Recognition(offset, True)
+
+
+def shift_since_learning(model: SelfModel, picture: Image, turned: Array) -> Array | None:
+    """As `Recognition.offset`; None if the room's landmarks are not found."""
+    if (offset := model.landmarks.offset(Landmarks.of(picture, turned), model.size)) is None:
+        return None
+    offset = np.linalg.solve(turned, offset @ turned)
+    return NO_OFFSET if np.abs(drift(offset, model.size)).max() < LEAST_SHIFT_PX else offset
+
+
+def _shapes(image: Image) -> Array:
+    """Without the slopes of light, which a flip or another lamp would keep or change at will."""
+    levels = np.log(image.sum(axis=2, dtype=np.float32) + 30)
+    return cv2.GaussianBlur(levels, (0, 0), 1.5) - cv2.GaussianBlur(levels, (0, 0), 16)
+
+
+def _hues(colours: Array) -> Array:
+    return np.log((colours[:, 0] + 10.0) / (colours[:, 2] + 10.0))
+
+
+def _correlation(first: Array, second: Array) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))
