@@ -17,12 +17,16 @@ from selfsense_ros.launching.actions import (
     simulated_babbler,
     transport,
 )
-from selfsense_ros.launching.arguments import Arguments, common_arguments, host_argument
+from selfsense_ros.launching.arguments import BOOLEAN, Arguments, common_arguments, host_argument
 from selfsense_ros.launching.workstation import workstation
 
 # The driver makes some fifty blocking calls for each joint state, so over Wi-Fi they are few and
 # late. A Nao's joints also sag under its arms.
 REAL_NAO = {"stale_after_s": 2.0, "following_delay_s": 1.5, "following_tolerance": 0.15}
+
+
+def shipped_file(args):
+    return "nao_mirror.yaml" if args.flag("mirror") else "nao.yaml"
 
 
 def real_nao(args, babbling, topics):
@@ -41,7 +45,7 @@ def real_nao(args, babbling, topics):
         package="selfsense_ros",
         executable="naoqi",
         namespace=args.namespace,
-        parameters=[REAL_NAO | babbling, *args.babbler_files("nao.yaml")],
+        parameters=[REAL_NAO | babbling, *args.babbler_files(shipped_file(args))],
         remappings=list(topics.items()),
         **RESPAWNED,
     )
@@ -70,7 +74,7 @@ def webots_nao(args, babbling):
             prefix=shlex.join(["env", f"PYTHONPATH={path}", f"ROS_NAMESPACE={args.namespace}"]),
             respawn=True,
         ),
-        simulated_babbler(args, babbling, "nao.yaml", "/clock"),
+        simulated_babbler(args, babbling, shipped_file(args), "/clock"),
     ]
 
 
@@ -83,6 +87,9 @@ def launch_setup(context):
         topics["image"] = f"{args.root}/camera/front/image_raw"
 
     babbling = {"strategy": "paper" if args["method"] == "paper" else "coverage"}
+    scene = {"scene": "nao", "visitors": 0.4}
+    if args.flag("mirror"):
+        babbling, scene = {"strategy": "gestures"}, {"scene": "mirror-nao"}
     if args.host == "workstation":
         robot = []
     elif args["robot"] == "naoqi":
@@ -90,8 +97,15 @@ def launch_setup(context):
     elif args["robot"] == "webots":
         robot = webots_nao(args, babbling)
     else:
-        robot = built_in_robot(args, {"scene": "nao", "visitors": 0.4}, babbling, "nao.yaml")
-    stages = workstation(args, "body", topics, clock, topic_only=args["robot"] != "naoqi")
+        robot = built_in_robot(args, scene, babbling, shipped_file(args))
+    if not args.flag("mirror"):
+        stages = workstation(args, "body", topics, clock, topic_only=args["robot"] != "naoqi")
+    elif args["model"] or args["method"]:
+        raise RuntimeError("the mirror test learns no model; leave out model:= and method:=")
+    else:
+        arms = str(share_path("config") / shipped_file(args))
+        touching = {"auto_touch": args["robot"] == "sim"}
+        stages = workstation(args, "mirror", topics, clock, defaults=(arms, touching))
     return [*transport(args.host), *robot, *stages]
 
 
@@ -106,6 +120,12 @@ def generate_launch_description():
             ),
             DeclareLaunchArgument(
                 "nao_ip", default_value="127.0.0.1", description="With naoqi: the robot's address."
+            ),
+            DeclareLaunchArgument(
+                "mirror",
+                default_value="false",
+                choices=BOOLEAN,
+                description="Run the mirror test with both arms.",
             ),
             host_argument(),
             *common_arguments(),

@@ -1,4 +1,4 @@
-# Whether the face in view is the robot's own. It is judged anew after each expression.
+# Whether the figure in view is the robot itself, judged anew after each expression or gesture.
 
 string SELF=self
 string TWIN=twin
@@ -10,4 +10,4 @@ string verdict          # One of the four above.
 float64 p_self          # The confidence in `self`, from 0 to 1.
 uint32 expressions      # How many it took to reach the verdict; so far, while undecided.
 string reason
-bool marked             # There is a mark on the face; `mark_mask` shows where.
+bool marked             # There is a mark on the robot; `mark_mask` shows where.

@@ -20,8 +20,9 @@ from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
 from selfsense_ros.core.face.settings import FaceLearningSettings
+from selfsense_ros.core.mirror.body.mirror_test import BodyMirrorTest
 from selfsense_ros.core.mirror.results import Recognition
-from selfsense_ros.core.mirror.settings import MirrorTestSettings
+from selfsense_ros.core.mirror.settings import BodyMirrorSettings, MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress, silent
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample, Setpoint
@@ -35,6 +36,8 @@ from selfsense_ros.report.facts import split_health
 __all__ = [
     "AttenuationSettings",
     "BodyLearningSettings",
+    "BodyMirrorSettings",
+    "BodyMirrorTest",
     "BodyMonitor",
     "Command",
     "CommandSettings",

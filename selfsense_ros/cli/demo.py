@@ -11,7 +11,7 @@ from selfsense_ros.cli.options import PATH, force_option
 from selfsense_ros.io.outputs import output_folder, unused_path
 from selfsense_ros.nodes.environment import isolate, require_ros
 
-DEMOS = {"nao": "demo_body", "face": "demo_face"}
+DEMOS = {"nao": "demo_body", "face": "demo_face", "mirror": "demo_mirror"}
 SPARE_DOMAINS = range(215, 233)
 """Clear of both Linux's ephemeral ports and the domains 0 to 101 that people use."""
 
@@ -36,6 +36,7 @@ def command(robot: str, output: Path | None, seed: int, force: bool) -> None:
     isolate(random.choice([domain for domain in SPARE_DOMAINS if str(domain) != own_domain]))
     demo = importlib.import_module(f"selfsense_ros.cli.{DEMOS[robot]}")
     output = output or unused_path(Path("selfsense-demo"))
-    with output_folder(output, ["report.html", f"{robot}.model"], force) as staging:
+    files = ["report.html", *[f"{robot}.model"] * (robot != "mirror")]
+    with output_folder(output, files, force) as staging:
         demo.run(staging, seed)
     click.echo(f"Report: {output / 'report.html'}")

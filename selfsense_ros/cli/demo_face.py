@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import click
-from rclpy.parameter import Parameter
-
+from selfsense_ros.cli.demo_acts import play_act
 from selfsense_ros.cli.progress import print_facts, progress_bars
-from selfsense_ros.core.mirror.results import Recognition
 from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.resources import share_path
 from selfsense_ros.nodes import graph
@@ -32,11 +29,13 @@ def run(folder: Path, seed: int) -> None:
         with progress_bars() as progress:
             model = live.learn("self_recognition", BABBLING_S, progress)
         print_facts(model_facts(model))
+        test = live.nodes["self_recognition"].test
         for title, changes in ACTS.items():
-            _act(live, title, changes, report)
-        conclusion = live.nodes["self_recognition"].test.conclusion
+            play_act(live, test, report, title, changes, EXPRESSIONS_PER_ACT)
     sections = {"Model": model_facts(model)}
-    report.write(folder / "report.html", "Live demo on the simulated face", conclusion, sections)
+    report.write(
+        folder / "report.html", "Live demo on the simulated face", test.conclusion, sections
+    )
 
 
 def _graph(model_path: Path, seed: int) -> graph.Graph:
@@ -49,21 +48,3 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
         graph.SELF_RECOGNITION.having(learn_after_s=BABBLING_S, save_to=str(model_path)),
     )
     return graph.with_parameters(nodes, use_sim_time=True, silence_s=60.0)
-
-
-def _act(live: Composition, title: str, changes: dict[str, Any], report: MirrorReport) -> None:
-    """Change the scene and print each verdict. The test is not told."""
-    click.echo(f"\n{title}:")
-    live.nodes["simulator"].set_parameters([Parameter(n, value=v) for n, v in changes.items()])
-    test = live.nodes["self_recognition"].test
-    report.begin_act(title)
-    for _ in range(EXPRESSIONS_PER_ACT):
-        result = _next_result(live, test)
-        report.add(result)
-        click.echo(f"  {result.verdict:<9} {result.confidence:>6}  {result.reason}")
-
-
-def _next_result(live: Composition, test: Any) -> Recognition:
-    stamp_ns = test.conclusion.stamp_ns
-    live.spin_until(lambda: test.conclusion.stamp_ns > stamp_ns)
-    return test.conclusion

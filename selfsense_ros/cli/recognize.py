@@ -9,7 +9,8 @@ import click
 from selfsense_ros.cli import options
 from selfsense_ros.cli.progress import print_facts, print_warnings, progress_bars
 from selfsense_ros.core.face.mirror_test import MirrorTest
-from selfsense_ros.core.mirror.settings import MirrorTestSettings
+from selfsense_ros.core.mirror.body.mirror_test import BodyMirrorTest
+from selfsense_ros.core.mirror.settings import BodyMirrorSettings, MirrorTestSettings
 from selfsense_ros.io.model_file import load_model
 from selfsense_ros.io.outputs import check_output, output_folder
 from selfsense_ros.io.recording import Recording
@@ -20,20 +21,20 @@ from selfsense_ros.report.mirror import MirrorReport
 @click.command("recognize")
 @click.argument("bag", type=options.PATH)
 @click.option(
-    "--model", type=options.PATH, required=True, help="A model from `selfsense learn --kind face`."
+    "--model", type=options.PATH, help="A face's model. Without one, the whole body is tested."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option(
     "-o", "--output", type=options.PATH, metavar="DIR", help="A folder to write report.html in."
 )
-@options.settings_options(MirrorTestSettings)
+@options.settings_options(MirrorTestSettings, BodyMirrorSettings)
 @options.image_option
 @options.joints_option
 @options.episodes_option
 @options.force_option
 def command(
     bag: Path,
-    model: Path,
+    model: Path | None,
     as_json: bool,
     output: Path | None,
     image: str | None,
@@ -42,24 +43,29 @@ def command(
     force: bool,
     **chosen: Any,
 ) -> None:
-    """Tell whether the face in BAG is the robot's own.
+    """Tell whether the face or the body in BAG is the robot's mirror image.
 
     Prints the verdict that stands at the end: self, twin, other or undecided. Each exits with 0.
     """
-    test = MirrorTest(
-        load_model(model, "face"), options.chosen_settings(MirrorTestSettings, chosen)
-    )
+    test: MirrorTest | BodyMirrorTest
+    if model:
+        face = load_model(model, "face")
+        test = MirrorTest(face, options.chosen_settings(MirrorTestSettings, chosen))
+        unit, sections = "expression", {"Model": model_facts(face)}
+    else:
+        test = BodyMirrorTest(options.chosen_settings(BodyMirrorSettings, chosen))
+        unit, sections = "gesture", {}
     recording = Recording(bag, image, joints, episodes)
     if output:
         check_output(output / "report.html", force)
-    report = MirrorReport()
+    report = MirrorReport(unit)
     with progress_bars() as progress:
         for result in test.run(recording.read(progress)):
             report.add(result)
     warnings = [*recording.warnings(), *split_health(test.synchronizer.health())[1]]
     print_warnings(warnings)
     if output:
-        sections = {"Recording": recording_facts(recording), "Model": model_facts(test.model)}
+        sections = {"Recording": recording_facts(recording), **sections}
         with output_folder(output, ["report.html"], force) as staging:
             report.write(staging / "report.html", bag.name, test.conclusion, sections, warnings)
 
@@ -70,5 +76,5 @@ def command(
     facts = {"Verdict": end.verdict, "Reason": end.reason}
     if end.confidence:
         facts["Confidence in self"] = end.confidence
-    facts["Expressions"] = str(end.expressions)
+    facts[f"{unit.title()}s"] = str(end.expressions)
     print_facts(facts | ({"Report": str(output / "report.html")} if output else {}))

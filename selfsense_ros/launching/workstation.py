@@ -15,9 +15,13 @@ from selfsense_ros.launching.parameter_files import file_text
 from selfsense_ros.nodes import graph
 from selfsense_ros.nodes.graph import NAMESPACE
 
-STAGES = {"body": graph.body_nodes(), "face": (graph.SELF_RECOGNITION,)}
+STAGES = {
+    "body": graph.body_nodes(),
+    "face": (graph.SELF_RECOGNITION,),
+    "mirror": (graph.BODY_MIRROR,),
+}
 LEARNERS = {"body": graph.FORWARD_MODEL, "face": graph.SELF_RECOGNITION}
-VERDICTS = {"body": "agency", "face": "recognition"}
+VERDICTS = {"body": "agency", "face": "recognition", "mirror": "recognition"}
 CLOSING_S = "20"
 """On a busy computer, closing a bag can take more than launch's 5 s."""
 
@@ -32,11 +36,13 @@ def workstation(
     clock: str = "",
     learn_after_s: float = 0.0,
     topic_only: bool = False,
+    defaults: tuple[Any, ...] = (),
 ) -> list[Any]:
-    """`kind` is `body` or `face`, and `clock` the topic of simulated time, if any.
+    """`kind` is `body`, `face` or `mirror`, and `clock` the topic of simulated time, if any.
 
     `topics` holds the robot's own names for `image`, `joint_states` and `joint_trajectory`,
-    and for `depth` or `points` if they are to be filtered.
+    and for `depth` or `points` if they are to be filtered. The stages take the parameter
+    files and dictionaries in `defaults` before the user's.
     """
     if args.host == "robot":
         return []
@@ -49,8 +55,8 @@ def workstation(
     actions = []
     filters = [graph.DEPTH_FILTER] * ("depth" in topics or "points" in topics)
     for spec in (*STAGES[kind], *filters, *[graph.CAPTION] * args.flag("rviz")):
-        parameters: list[Any] = [common, *args.params_files]
-        if spec == LEARNERS[kind]:
+        parameters: list[Any] = [common, *defaults * (spec in STAGES[kind]), *args.params_files]
+        if spec == LEARNERS.get(kind):
             waiting = {"learn_after_s": learn_after_s if kind == "body" else 0.0}
             waiting |= {"topic_only": True} if topic_only else {}
             parameters = [waiting, *parameters, *_learning_arguments(args, spec.name)]

@@ -1,5 +1,6 @@
 """The `babbler` node."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -33,6 +34,9 @@ from selfsense_ros.nodes.topics import (
 )
 
 REQUESTED_POSE = Topic("requested_pose", JointState, "A pose for the babbler to go to next.")
+JOINT_RANGES = Topic(
+    "joint_ranges", String, "Each joint's low and high, in JSON.", depth=1, latched=True
+)
 TICK_S = 0.02
 LAST_COMMAND_WAIT = Duration(seconds=1)
 ONLOOKERS = ("forward_model", "command_log", "rosbag2_recorder", "_ros2cli")
@@ -74,7 +78,7 @@ class BabblerNode(SelfsenseNode):
 
     groups = (BabblerSettings, BabblingSettings)
     takes = (JOINT_STATES, MOTION_GRID, REQUESTED_POSE, MODEL)
-    gives = (JOINT_TRAJECTORY, BABBLING, KEPT_MODEL, UPTIME)
+    gives = (JOINT_TRAJECTORY, BABBLING, JOINT_RANGES, KEPT_MODEL, UPTIME)
     serves: ClassVar = {
         "~/start": "Ramp to the start posture and babble.",
         "~/stop": "Brake and hold still.",
@@ -96,6 +100,8 @@ class BabblerNode(SelfsenseNode):
         self.subscribe(REQUESTED_POSE, self._take_request, required=False)
         keep_model(self)
         insist_on_unique_name(self)
+        ranges = {name: (joint.low, joint.high) for name, joint in own.joints.items()}
+        self.publish(JOINT_RANGES, String(data=json.dumps(ranges)))
         self.serve("~/start", self._start)
         self.serve("~/stop", self.stop)
         self.every(TICK_S, self._tick)

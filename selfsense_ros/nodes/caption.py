@@ -51,7 +51,7 @@ class CaptionNode(SelfsenseNode):
 
     def _take_recognition(self, message: Any) -> None:
         colour = {message.SELF: GREEN, message.UNDECIDED: GREY}.get(message.verdict, RED)
-        verdict = f"{message.verdict}, p(self) {message.p_self:.2f}"
+        verdict = message.verdict + ", marked" * message.marked
         self._show(message, verdict, message.reason, colour)
 
     def _show(self, message: Any, verdict: str, detail: str, colour: tuple[int, int, int]) -> None:

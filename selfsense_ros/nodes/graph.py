@@ -38,13 +38,14 @@ ATTENUATION = NodeSpec("nodes.attenuation")
 AGENCY = NodeSpec("nodes.agency")
 DEPTH_FILTER = NodeSpec("nodes.depth_filter")
 SELF_RECOGNITION = NodeSpec("nodes.self_recognition")
+BODY_MIRROR = NodeSpec("nodes.body_mirror")
 BABBLER = NodeSpec("nodes.babbler")
 SIMULATOR = NodeSpec("nodes.simulator")
 CAPTION = NodeSpec("nodes.caption")
 COMMAND_LOG = NodeSpec("nodes.command_log")
 NODE_NAMES = (
     *(node.name for node in (MOTION_GRID, FORWARD_MODEL, ATTENUATION, AGENCY, SELF_RECOGNITION)),
-    *(node.name for node in (BABBLER, SIMULATOR, CAPTION, COMMAND_LOG, DEPTH_FILTER)),
+    *(node.name for node in (BODY_MIRROR, BABBLER, SIMULATOR, CAPTION, COMMAND_LOG, DEPTH_FILTER)),
     *("naoqi", "maestro", "position_controller"),
 )
 

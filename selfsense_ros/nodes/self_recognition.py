@@ -23,10 +23,9 @@ from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.common.unique_name import insist_on_unique_name
 from selfsense_ros.nodes.learning import learner
 from selfsense_ros.nodes.learning.learning_job import Learn
-from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, RECOGNITION, UPTIME, Topic
+from selfsense_ros.nodes.topics import IMAGE, JOINT_STATES, MARK_MASK, RECOGNITION, UPTIME, Topic
 
 IMAGINED_FACE = Topic("imagined_face/image", Image, "The face expected after each expression.")
-MARK_MASK = Topic("mark_mask", Image, "A mark on the robot's own face, after each expression.")
 ENOUGH_S = 480.0
 
 

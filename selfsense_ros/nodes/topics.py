@@ -45,7 +45,8 @@ CLEAR = Topic(
     "four times a second, so take silence for false.",
 )
 HELD_MASK = Topic("held_mask", Image, "What the robot carries or pushes, mono8.")
-RECOGNITION = Topic("recognition", Recognition, "Whether the face in view is the robot's own.")
+RECOGNITION = Topic("recognition", Recognition, "Whether the figure in view is the robot itself.")
+MARK_MASK = Topic("mark_mask", Image, "A mark on the robot, after each expression or gesture.")
 BABBLING = Topic("babbling", String, "The babbler's state.", depth=1, latched=True)
 LEARNING = Topic(
     "learning", String, "`gathering`, `learning`, `ready` or `failed`.", depth=1, latched=True

@@ -19,7 +19,7 @@ def generated_arm(seed: int, joints: int, white: bool, turning_head: bool) -> Fi
     rng = generator("arm", seed, joints)
     palette = Palette(rng, white)
     *names, pan, tilt = (f"axis_{number}" for number in rng.permutation(90)[: joints + 2] + 10)
-    links, ranges = _links(rng, palette, names)
+    links, ranges = arm_links(rng, palette, names)
     if turning_head:
         ranges |= {pan: (-PAN, PAN), tilt: (-TILT, TILT)}
     x, y = rng.uniform(1.15, 1.3), rng.uniform(-0.15, 0.15)
@@ -42,7 +42,7 @@ def generated_arm(seed: int, joints: int, white: bool, turning_head: bool) -> Fi
     )
 
 
-def _links(
+def arm_links(
     rng: np.random.Generator, palette: Palette, names: list[str]
 ) -> tuple[str, dict[str, tuple[float, float]]]:
     axes = [TWIST, BEND]

@@ -12,6 +12,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.samples import Command, Sample
 from selfsense_ros.sim.chance import generator
 from selfsense_ros.sim.face.robot import FaceRobot, make_faces
+from selfsense_ros.sim.mirror.stage import MirrorStage
 from selfsense_ros.sim.robot import SimulatedRobot, Truth
 from selfsense_ros.sim.settings import SceneSettings
 
@@ -27,6 +28,10 @@ SCENES = {
     "arm-white": "body_scenes:arm_white",
     "arm-head": "body_scenes:arm_head",
     "face": "face.stage:FaceStage",
+    "mirror-nao": "mirror.stage:mirror_nao",
+    "mirror-arms3": "mirror.stage:mirror_arms3",
+    "mirror-arms6": "mirror.stage:mirror_arms6",
+    "mirror-arm": "mirror.stage:mirror_arm",
 }
 """Where in this package to find each `function(seed, settings) -> Stage`."""
 SPEED, ACCELERATION = 1.2, 4.0
@@ -43,6 +48,8 @@ def open_scene(name: str, seed: int = 0, options: SceneSettings | None = None) -
 
 def joint_ranges(robot: SimulatedRobot) -> list[JointRange]:
     """What the babbler needs to know. A joint with a narrow range, such as a neck, moves slowly."""
+    if isinstance(robot.stage, MirrorStage):
+        return [joint for joint in robot.stage.joint_ranges() if joint.name in robot.ranges]
     ranges = []
     for name, (low, high) in robot.ranges.items():
         pace = min(high - low, 1.0)
@@ -60,7 +67,7 @@ def record(
         return
     settings = BabblingSettings.model_validate(
         {
-            "strategy": strategy,
+            "strategy": "gestures" if isinstance(robot.stage, MirrorStage) else strategy,
             "seed": int(generator("babbling", seed, robot.settings.take).integers(2**31)),
         }
     )

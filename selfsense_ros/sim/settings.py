@@ -54,7 +54,10 @@ class SceneSettings(Settings):
     ] = setting("mirror", "What the face, or the body of a mirror scene, stands before.")
     beside: Literal["nobody", "twin", "stranger"] = setting("nobody", "Who is beside the partner.")
     partner_delay_s: float = setting(0.0, "How late the partner moves.", unit="s", low=0, high=10)
-    marked: bool = setting(False, "Put a mark on the face, or on the Nao of `mirror-nao`.")
+    marked: bool = setting(
+        False,
+        "Put a mark on the face, or on a mirror scene's partner, or on whoever is beside that.",
+    )
     black_background: bool = setting(False, "Leave out the room behind the face.")
     room_photo: str = setting("", "A photograph to show behind the partner, in place of the room.")
     skin_photo: str = setting("", "A photograph whose grain covers the head.")

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
-from selfsense_ros.core.face.live_test import STALE_S, LiveTest
+from selfsense_ros.core.face.live_test import LiveTest
 from selfsense_ros.core.face.methods import learn_face
 from selfsense_ros.core.face.mirror_test import MirrorTest
+from selfsense_ros.core.mirror.results import STALE_S
 from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from support.cartoon_face import SYMMETRIC, USUAL, Cartoon
@@ -68,7 +69,7 @@ def test_a_mirror_as_it_hangs(hanging, partner, verdict):
 
 
 def test_a_slightly_late_mirror_is_still_me():
-    assert conclude(cartoon_model(), FACE.but(delay_s=0.2).record(6, 3)).verdict == "self"
+    assert conclude(cartoon_model(), FACE.but(delay_s=0.2).record(6, 30)).verdict == "self"
 
 
 @pytest.mark.parametrize(("delay_s", "hold_s"), [(0.6, (1.1, 1.6)), (2.8, (3.6, 4.2))])

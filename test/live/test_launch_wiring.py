@@ -17,6 +17,7 @@ from selfsense_ros.io.config import read_yaml
 from selfsense_ros.io.resources import share_path
 from selfsense_ros.sim import nao
 from selfsense_ros.sim.face.heads import SERVOS
+from selfsense_ros.sim.mirror.robots import standing_nao
 from support.launches import launched_nodes
 from support.stand_ins import launch_api, packages
 
@@ -62,6 +63,14 @@ def test_shipped_ranges_are_those_of_the_built_in_robots():
     home = {name: (nao.HOME.get(name, 0.0),) * 2 for name in ranges("nao.yaml")}
     assert ranges("nao.yaml") == home | nao.ELBOW
     assert ranges("face.yaml") == SERVOS
+    assert ranges("nao_mirror.yaml").items() > standing_nao().ranges.items()
+
+
+def test_only_the_built_in_nao_touches_a_mark_unasked():
+    for robot in ("sim", "webots", "naoqi"):
+        found = parameters("nao", robot=robot, mirror=True)
+        assert found["body_mirror"]["auto_touch"] == (robot == "sim")
+        assert "forward_model" not in found
 
 
 def test_joints_in_a_params_file_replace_the_shipped_ones(tmp_path):

@@ -54,7 +54,7 @@ class Babbler:
         """Of the latest command that was not a brake or a hold."""
         self._holds_left = self._ticked_ns = self._rest_from_ns = 0
         self._pressing = np.zeros(len(ranges), bool)
-        self._until_covered = settings.until_covered and settings.strategy != "expressions"
+        self._until_covered = settings.until_covered and settings.strategy in ("coverage", "paper")
 
     @property
     def active(self) -> bool:

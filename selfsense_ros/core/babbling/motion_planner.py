@@ -4,6 +4,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.babbling.coverage import Coverage
+from selfsense_ros.core.babbling.gestures import GesturePlanner
 from selfsense_ros.core.babbling.moves import Move, direct_path
 from selfsense_ros.core.babbling.ranges import Limits
 from selfsense_ros.core.babbling.settings import BabblingSettings
@@ -19,6 +20,10 @@ class MotionPlanner:
         self._limits, self._settings = limits, settings
         self._rng = np.random.default_rng(settings.seed)
         self.coverage = Coverage(limits, settings.longest_move_s, self._rng)
+        self._gestures: GesturePlanner | None = None
+        if settings.strategy == "gestures":
+            rng = np.random.default_rng(settings.seed or None)
+            self._gestures = GesturePlanner(limits, settings.gesture_group, rng)
         self.request: Array | None = None
         self.restart()
 
@@ -47,6 +52,8 @@ class MotionPlanner:
         return Move(path, rest_s)
 
     def _draw_goal(self, start: Array) -> tuple[Array, float]:
+        if self._gestures:
+            return self._gestures.next_goal(start)
         low, high = self._limits.low, self._limits.high
         if self._settings.strategy == "paper":
             return np.clip(self._rng.normal(start, WALK_SIGMA), low, high), 0.0

@@ -6,14 +6,19 @@ from selfsense_ros.core.settings import Settings, setting
 
 
 class BabblingSettings(Settings):
-    strategy: Literal["coverage", "paper", "expressions"] = setting(
+    strategy: Literal["coverage", "paper", "expressions", "gestures"] = setting(
         "coverage",
         "How poses are chosen: evenly over those the camera sees, by the paper's random walk, "
-        "or as facial expressions that are each held.",
+        "as facial expressions that are each held, or as short gestures for a mirror.",
     )
-    seed: int = setting(0, "Seed of the random movements.", low=0)
+    gesture_group: tuple[str, ...] = setting(
+        (), "The joints that gesture together, such as one arm. If empty, the first half."
+    )
+    seed: int = setting(
+        0, "Seed of the random movements. With 0, gestures differ on every run.", low=0
+    )
     until_covered: bool = setting(
-        True, "Stop once more babbling would add few new poses. Expressions go on."
+        True, "Stop once more babbling would add few new poses. Expressions and gestures go on."
     )
     longest_move_s: float = setting(
         2.0,

@@ -4,7 +4,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.mirror_test import NOT_STARTED, MirrorTest
-from selfsense_ros.core.mirror.results import Recognition
+from selfsense_ros.core.mirror.results import STALE_S, Recognition
 from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import to_ns
@@ -13,7 +13,6 @@ from selfsense_ros.core.streams.samples import Frame, Sample
 PAUSE_S = (0.1, 0.9)
 """Irregular, so that nobody can keep time with the robot without watching it."""
 ASK_AGAIN_S = 5.0
-STALE_S = 12.0
 
 
 class LiveTest(MirrorTest):

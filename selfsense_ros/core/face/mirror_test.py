@@ -68,9 +68,7 @@ class MirrorTest:
     def _conclude(self, expression: Expression) -> Recognition:
         self._count += 1
         result = self._judge.step(expression)
-        stands = result.verdict == self.conclusion.verdict != "undecided"
-        count = self.conclusion.expressions if stands else self._count
-        self.conclusion = replace(result, expressions=count, stamp_ns=expression.after.stamp_ns)
+        self.conclusion = result.following(self.conclusion, self._count, expression.after.stamp_ns)
         return self.conclusion
 
 

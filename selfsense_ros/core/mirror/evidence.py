@@ -76,7 +76,10 @@ class SequentialTest:
         before = self.logs
         self.values *= np.prod(KEPT + (1 - KEPT) * follows / chance, axis=-1)
         self.gains = self.logs - before
-        self.values *= np.exp(np.minimum(self.needed + HEADROOM - self.logs, 0))
+        self.cap(HEADROOM)
+
+    def cap(self, headroom: float) -> None:
+        self.values = np.minimum(self.values, math.exp(self.needed + headroom))
 
     def weigh_side(self, log_odds: float) -> None:
         self.side = float(np.clip(self.side + log_odds, -SIDE_CAP, SIDE_CAP))

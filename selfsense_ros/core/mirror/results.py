@@ -1,7 +1,7 @@
 """What the mirror test concludes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from selfsense_ros.core.arrays import Image, Mask
@@ -9,18 +9,9 @@ from selfsense_ros.core.arrays import Image, Mask
 Verdict: TypeAlias = Literal["self", "twin", "other", "undecided"]
 SHOWN = (96, 96)
 """The size of the seen and imagined faces."""
+STALE_S = 12.0
+"""A verdict lapses after this long without a movement."""
 NO_MOTION = "Nothing in the picture moves when I do."
-
-
-@dataclass(frozen=True)
-class Delay:
-    seconds: float
-    correlation: float
-
-    @property
-    def objection(self) -> str:
-        when = "later" if self.seconds > 0 else "earlier"
-        return f"It copies me with a delay: {abs(self.seconds):.2f} s {when}"
 
 
 @dataclass(frozen=True)
@@ -29,7 +20,7 @@ class Recognition:
     p_self: float
     reason: str
     expressions: int = 0
-    """How many it took to reach this verdict; while undecided, how many there have been."""
+    """How many expressions or gestures it took to reach this verdict; so far, while undecided."""
     stamp_ns: int = 0
     """Of the frame in which the latest expression was judged."""
     seen: Image | None = None
@@ -39,6 +30,8 @@ class Recognition:
     """Where in `seen` there is a mark; None without one."""
     mark_mask: Mask | None = None
     """At the frame's size; None without a mark."""
+    reflection_mask: Mask | None = None
+    """The whole body's mirror image, at the frame's size, while the verdict is `self`."""
     figures: dict[str, float] = field(default_factory=dict)
     """The method's own quantities."""
 
@@ -50,6 +43,13 @@ class Recognition:
     def confidence(self) -> str:
         """For people to read. Beside any verdict but `self`, a percentage would mislead."""
         return f"{min(self.p_self, 0.9999):.2%}" if self.verdict == "self" else ""
+
+    def following(self, previous: "Recognition", count: int, stamp_ns: int) -> "Recognition":
+        """As the conclusion after `count` movements."""
+        stands = self.verdict == previous.verdict != "undecided"
+        return replace(
+            self, expressions=previous.expressions if stands else count, stamp_ns=stamp_ns
+        )
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.limits import check_image_limit
 from selfsense_ros.core.mirror.pictures import halve_to, thumbnail
@@ -38,6 +39,10 @@ class PosedFrame:
     @cached_property
     def thumbnail(self) -> Array:
         return thumbnail(self.image)
+
+    def enlarged(self, mask: Mask) -> Mask:
+        """A mask of `image`, at the frame's own size."""
+        return cv2.threshold(cv2.resize(mask, self.size), 127, 255, cv2.THRESH_BINARY)[1]
 
 
 class Synchronizer:

@@ -67,11 +67,10 @@ class LearnedJudge:
         partner.marked.append(bool(found.any()))
         if result.verdict != "self" or not found.any() or sum(partner.marked) < 2:
             return result
-        mask = cv2.resize(paste(found, face.place, frame.image.shape), frame.size)
         return replace(
             result,
             seen_mark=found,
-            mark_mask=cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY)[1],
+            mark_mask=frame.enlarged(paste(found, face.place, frame.image.shape)),
             reason=f"{result.reason} There is a mark on my face.",
         )
 

@@ -8,9 +8,9 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.expressions import Expression
 from selfsense_ros.core.face.learned.motor_evidence import MotorEvidence
-from selfsense_ros.core.face.learned.timing import DelayEstimator
+from selfsense_ros.core.face.learned.timing import Delay, DelayEstimator
 from selfsense_ros.core.face.learned.tracking import FaceObservation
-from selfsense_ros.core.mirror.results import NO_MOTION, Delay, Recognition, Verdict
+from selfsense_ros.core.mirror.results import NO_MOTION, Recognition, Verdict
 from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 
@@ -70,8 +70,8 @@ class FacePartner:
         opposed = evidence.motors[evidence.view].min() < OPPOSED
         if not evidence.accepts(standing) or opposed or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
-        waits = standing not in ("self", "twin") and self._count < PATIENCE
-        if waits and (unconfirmed := self._names(evidence.unconfirmed)):
+        awaited = evidence.doubted | (evidence.unconfirmed & (self._count < PATIENCE))
+        if standing not in ("self", "twin") and (unconfirmed := self._names(awaited)):
             return "undecided", f"I have yet to see it follow my {unconfirmed}."
         sideways = self._names(evidence.sideways)
         verdict = evidence.mirror_or_twin(standing, bool(sideways))
@@ -91,7 +91,8 @@ class FacePartner:
         # A copy that is far out of step is read less well.
         copies = delay.correlation >= (COPYING if self._verdict == "other" else FOLLOWING)
         if copies and abs(delay.seconds) > self._settings.latest_s + 1e-6:
-            return f"{delay.objection} than my mirror did."
+            when = f"{abs(delay.seconds):.2f} s {'later' if delay.seconds > 0 else 'earlier'}"
+            return f"It copies me with a delay: {when} than my mirror did."
         opposed = evidence.motors < OPPOSED
         if (evidence.rejects(self._verdict) | opposed.any(axis=1)).all():
             if delay.correlation >= FOLLOWING and opposed[evidence.view].any():

@@ -1,16 +1,22 @@
 """How late the face in view follows the robot's joints."""
 
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.expressions import Expression
-from selfsense_ros.core.mirror.results import Delay
 
 RESPONSES_S = np.arange(-0.3, 1.2, 0.02)
 DELAYS_S = np.r_[np.arange(-0.8, 1.0, 0.025), np.arange(1.0, 6.0, 0.1)]
 KEPT_EXPRESSIONS = 6
+
+
+@dataclass(frozen=True)
+class Delay:
+    seconds: float
+    correlation: float
 
 
 def learn_responses(read_s: Array, readings: Array, times_s: Array, poses: Array) -> Array:

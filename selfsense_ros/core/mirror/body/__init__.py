@@ -1,0 +1,1 @@
+"""The mirror test of a whole body, which needs no model."""

@@ -1,0 +1,47 @@
+"""Finds a mark: a small patch that has changed since the robot first knew itself, and stays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.mirror.body.gestures import NEIGHBOURS, Gesture, differing
+
+LEAST_PIXELS, LARGEST = 8, 0.05
+"""The second is a share of the robot's area."""
+MOST_PATCHES = 3
+"""With more, it is the light or the robot's place that has changed."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    mask: Mask
+    centre: Array
+    on_me: bool
+
+
+@dataclass(frozen=True)
+class Unmarked:
+    """The picture, and where the robot is in it."""
+
+    image: Image
+    body: Array
+
+    def find_mark(self, gestures: Sequence[Gesture]) -> Mark | None:
+        """It must show after both of the last two gestures, where things seldom move."""
+        now, before = (differing(each.after.image, self.image) for each in gestures[-2:])
+        restless = np.sum([gesture.changed for gesture in gestures], axis=0) >= 2
+        patches = cv2.morphologyEx(now & before & ~restless, cv2.MORPH_OPEN, NEIGHBOURS)
+        _, labels, stats, centres = cv2.connectedComponentsWithStats(patches)
+        areas = stats[:, cv2.CC_STAT_AREA]
+        found = np.flatnonzero(areas >= LEAST_PIXELS)[1:]
+        if len(found) > MOST_PATCHES:
+            return None
+        marks = [
+            Mark(mask * np.uint8(255), centres[label], bool(self.body[mask].mean() > 0.5))
+            for label in found[np.argsort(-areas[found])]
+            if (mask := labels == label).sum() <= LARGEST * self.body.sum()
+        ]
+        return max(marks, key=lambda mark: mark.on_me, default=None)

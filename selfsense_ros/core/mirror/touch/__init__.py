@@ -1,0 +1,1 @@
+"""Bringing a hand to a mark that is seen in the mirror."""

@@ -1,0 +1,1 @@
+"""Whole robots before a mirror."""
