@@ -45,6 +45,9 @@ COLUMNS = {
     "AUROC": ".3f",
     "found": ".1%",
     "false alarms": ".1%",
+    "quiet": ".1%",
+    "right cause": ".1%",
+    "identities": "d",
     "whole IoU": ".3f",
     "arm IoU": ".3f",
     "ball kept": ".1%",
@@ -149,13 +152,16 @@ class Bench:
         labels = [int(row["visitor"]) if int(row["scored"]) else LEFT_OUT for row in rows]
         verdicts, tiles = [], []
         for outcome, label in zip(run(Recording(folder / "test")), labels, strict=True):
-            verdicts.append((outcome.external_score, outcome.external, outcome.known))
+            verdicts.append(
+                (outcome.external_score, outcome.external, outcome.known, outcome.present)
+            )
             if self.sheets:
                 tiles.append(_tile(outcome, label, len(tiles), outcome.self_mask))
         self._save_sheet(folder.name, method, tiles)
-        scores, external, known = np.transpose(verdicts)
+        scores, external, known, present = np.transpose(verdicts)
         figures = detection_figures(labels, scores, external * known)
-        return figures | {"unknown": 1 - known.mean()}
+        quiet = (known * (1 - external) * (1 - present))[np.equal(labels, ALONE)]
+        return figures | {"quiet": quiet.mean(), "unknown": 1 - known.mean()}
 
     def _miswired(self, pictures: Take, joints: Take) -> Iterator[Sample]:
         return heapq.merge(

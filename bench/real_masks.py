@@ -25,6 +25,7 @@ COLUMNS = {
     "arm IoU": ".3f",
     "can in mask": ".1%",
     "known": ".1%",
+    "quiet": ".1%",
     "learning / length": ".2f",
     "own mask IoU": ".3f",
 }
@@ -38,12 +39,18 @@ def length_s(bag: Path) -> float:
 
 
 def measure(case: Case, hints: bool, sheets: Path | None, models: Path | None) -> dict[str, float]:
-    started = time.perf_counter()
-    model = api.learn(case.learning, hints=case.hints if hints else None)
-    learning_s = time.perf_counter() - started
-    if models:
-        api.save_model(model, models / f"{case.name}{'.hinted' * hints}.learned.model", force=True)
+    path, figures = models and models / f"{case.name}{'.hinted' * hints}.learned.model", {}
+    if path and path.exists():
+        model = api.load_model(path)
+    else:
+        started = time.perf_counter()
+        model = api.learn(case.learning, hints=case.hints if hints else None)
+        figures["learning / length"] = (time.perf_counter() - started) / length_s(case.learning)
+        if path:
+            api.save_model(model, path)
 
+    alone = (result.agency for result in api.BodyMonitor(model).run(api.Recording(case.learning)))
+    figures["quiet"] = float(np.mean([each.clear and not each.external for each in alone]))
     images, masks, known = {}, {}, []
     for result in api.BodyMonitor(model).run(api.Recording(case.test)):
         known.append(result.agency.known)
@@ -52,11 +59,14 @@ def measure(case: Case, hints: bool, sheets: Path | None, models: Path | None) -
     if sheets:
         sheets.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(sheets / f"{case.name}.png"), contact_sheet(case, images, masks))
-    return score(case, masks) | {
-        "known": float(np.mean(known)),
-        "learning / length": learning_s / length_s(case.learning),
-        "own mask IoU": model.quality[MASK_IOU],
-    }
+    return (
+        score(case, masks)
+        | figures
+        | {
+            "known": float(np.mean(known)),
+            "own mask IoU": model.quality[MASK_IOU],
+        }
+    )
 
 
 def print_row(name: str, figures: dict[str, float], refusal: str = "") -> None:
@@ -69,7 +79,7 @@ def print_row(name: str, figures: dict[str, float], refusal: str = "") -> None:
 @click.option("--tuning", is_flag=True, help="Without NAMES: the tuning set, not the report set.")
 @click.option("--hints", is_flag=True, help="Learn with each recording's clicks on one frame.")
 @click.option("--sheets", type=FOLDER, help="Draw the outlines into this folder.")
-@click.option("--models", type=FOLDER, help="Save the models into this folder.")
+@click.option("--models", type=FOLDER, help="Keep models here, and reuse those that are here.")
 @click.option("--recordings", type=FOLDER, default=RECORDINGS, help="Holds g1, franka and droid.")
 def main(
     names: tuple[str, ...],
@@ -97,7 +107,10 @@ def main(
         if is_clip:
             clips.append(figures)
     if len(clips) > 1:
-        means = {key: float(np.mean([figures[key] for figures in clips])) for key in clips[0]}
+        means = {
+            key: float(np.mean([figures[key] for figures in clips]))
+            for key in set.intersection(*map(set, clips))
+        }
         print_row(f"Mean of the {len(clips)} droid clips learned", means)
 
 

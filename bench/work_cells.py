@@ -23,7 +23,11 @@ COLUMNS = {
     "load kept": ".1%",
     "known": ".1%",
     "found": ".1%",
-    "false alarms": ".1%",
+    "quiet": ".1%",
+    "surprises": ".0f",
+    "present": ".1%",
+    "present after": ".1f",
+    "clear after": ".1f",
     "learning / length": ".2f",
     "own mask IoU": ".3f",
 }
@@ -44,6 +48,7 @@ class Learned:
 class Bench:
     models: Path | None
     pictures: Path | None
+    knock: float = 0.0
 
     def learn(self, *takes: CellTake, base: Learned | None = None) -> Learned:
         name = "+".join(take.name for take in takes)
@@ -63,7 +68,7 @@ class Bench:
 
     def figures(self, learned: Learned, take: CellTake) -> dict[str, float]:
         sheet = self.pictures and self.pictures / f"{learned.name}.on.{take.name}.png"
-        return score(learned.model, take, sheet) | {
+        return score(learned.model, take, sheet, self.knock) | {
             "learning / length": learned.pace,
             "own mask IoU": learned.model.quality[MASK_IOU],
         }
@@ -99,6 +104,7 @@ class Bench:
     default=("work",),
     help="Score on this take, in the cells that have it.",
 )
+@click.option("--knock", default=0.0, help="Shift the picture by this share of its width, at 5 s.")
 @click.option("--stations", is_flag=True, help="Add a second station, and learn both together.")
 @click.option("--models", type=FOLDER, help="Keep models here, and reuse those that are here.")
 @click.option("--pictures", type=FOLDER, help="Write contact sheets of outlines here.")
@@ -107,6 +113,7 @@ def main(
     cells: tuple[str, ...],
     tuning: bool,
     takes: tuple[str, ...],
+    knock: float,
     stations: bool,
     models: Path | None,
     pictures: Path | None,
@@ -124,7 +131,7 @@ def main(
 
     for folder in filter(None, (models, pictures)):
         folder.mkdir(parents=True, exist_ok=True)
-    bench = Bench(models, pictures)
+    bench = Bench(models, pictures, knock)
     click.echo(f"| Cell | Take | {' | '.join(COLUMNS)} |\n|---|---|{'--:|' * len(COLUMNS)}")
     for cell in cells:
         try:

@@ -132,9 +132,9 @@ def test_a_resting_ball_should_be_there_when_the_body_lifts(absorbed, taken):
 
 @pytest.mark.parametrize("carried", [False, True])
 def test_a_thing_that_never_moved_is_missed_unless_the_robot_has_it(carried):
-    watcher, lying, held = Watcher(), [(85, 60, RED)], [(125, 60, RED)] * carried
-    absence, handled = ((scene(*x) != scene()).any(axis=2) * np.uint8(255) for x in (lying, held))
-    watcher.see(*held, bar=LIFTED, remembered=lying, absences=[absence], handled=handled)
+    watcher, lying = Watcher(), [(85, 60, RED)]
+    absence, handled = (scene(*lying) != scene()).any(axis=2), np.tile(RED, (40 * carried, 1))
+    watcher.see(bar=LIFTED, remembered=lying, absences=[absence * np.uint8(255)], handled=handled)
     places = [(round(s.x / 2), round(s.y / 2)) for s in watcher.surprises]
     assert places == [(85, 60)] * (not carried)
 

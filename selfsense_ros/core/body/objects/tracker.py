@@ -25,6 +25,7 @@ LONGEST_GAP_S = 1.1
 """After a longer gap between frames, nothing can be expected of anything."""
 TRIAL_S = 1.0
 RECENT_NS = 1_500_000_000
+NO_COLOURS = np.empty((0, 3), np.uint8)
 
 
 class ObjectTracker:
@@ -48,13 +49,14 @@ class ObjectTracker:
         foreground: Mask,
         homography: Array | None = None,
         absences: Sequence[Mask] = (),
-        handled: Mask | None = None,
+        handled: Array = NO_COLOURS,
     ) -> Objects:
         """Leave out repeated frames.
 
-        `background` is the remembered scene before this frame changes it, and `foreground` what
-        differs from it and is neither the body nor its shadow. `homography` takes the previous
-        frame's pixels to this one's, and is None if the camera kept still.
+        `background` is the remembered scene, and `foreground` what came by itself. `homography`
+        takes the previous frame's pixels to this one's, and is None if the camera kept still.
+        `absences` are the places of things that have gone from behind the body, and `handled` the
+        colours of the pixels that the robot moves.
         """
         seconds, self._stamp_ns = (stamp_ns - self._stamp_ns) / 1e9, stamp_ns
         if not 0 <= seconds <= LONGEST_GAP_S:
@@ -67,8 +69,8 @@ class ObjectTracker:
             followed.predict(seconds)
 
         self._handled = [each for each in self._handled if 0 <= stamp_ns - each[0] < RECENT_NS]
-        if handled is not None and cv2.countNonZero(handled):
-            self._handled.append((stamp_ns, frame[handled > 0]))
+        if len(handled):
+            self._handled.append((stamp_ns, handled))
         strangers = self._recognise(view, view.blobs(), seconds)
         missed = [each for absence in absences for each in self._miss(view, absence, body)]
         surprises = missed + self._review(view)

@@ -33,6 +33,7 @@ JOLT_SHARE = 0.02
 """An unexplained shift of this share of the picture's width is a push, not sway."""
 FAULT_S = 0.4
 """A fault stays the cause for this long, as the score takes time to fall."""
+FOREIGN_SHARE = 0.15
 DECISIVE = 2.0
 """How far above the threshold the evidence goes when the robot itself moves wrongly."""
 
@@ -73,7 +74,7 @@ class LearnedAttenuator:
             evidence=self._evidence,
             calibration=self._calibration,
             cause=self._cause,
-            present=self._present and self._pictures is not None and self._cause != "mismatch",
+            present=self._present and self._pictures is not None,
         )
 
     def accept_scene(self) -> None:
@@ -135,7 +136,8 @@ class LearnedAttenuator:
 
     def _weigh(
         self, seen: Segmentation, grid: MotionGrid, prediction: Prediction, uncertainty: float
-    ) -> None:
+    ) -> float:
+        """Returns the body's misfit, as a share of its limit."""
         if not grid.interval_s or uncertainty > 1:
             self._scorer = Scorer()
         scores = self._scorer.step(seen, grid.cells, grid.interval_s)
@@ -151,13 +153,14 @@ class LearnedAttenuator:
             self._cause = "visitor"
         fault = self._calibration.threshold + min(8 * (max(faults.values()) - 1), DECISIVE)
         self._evidence = max(scores.intrusion, fault)
+        return scores.misfit / self._misfit_limit
 
     def _see(
         self, frame: Frame, grid: MotionGrid, prediction: Prediction, expected: Expectation
     ) -> str:
         """Why the camera's frames can't be judged, if they can't."""
         seen = self._segmenter.step(frame.reduced, expected, self._seconds(frame, grid))
-        self._weigh(seen, grid, prediction, expected.uncertainty)
+        misfit = self._weigh(seen, grid, prediction, expected.uncertainty)
         if complaint := self._segmenter.complaint:
             self._warnings["warning: camera"] = complaint
             self._pictures, self._objects = None, Objects(frame.time_ns)
@@ -165,6 +168,9 @@ class LearnedAttenuator:
         aligned, scene = seen.aligned, self._segmenter.aligner.scene
         self._pictures = pictures = Pictures(frame.image, seen, scene, self._palette)
         self._gains, self._present = aligned.gains, bool(seen.attribution.presence)
+        # The body itself may be what is out of place. A model with no palette can't tell.
+        if self._present and misfit > 1 and not self._palette.all():
+            self._present = pictures.foreign_share() > FOREIGN_SHARE
         self._objects = self._tracker.step(
             frame.time_ns,
             aligned.picture,
@@ -173,7 +179,7 @@ class LearnedAttenuator:
             pictures.of_class(kinds.OTHER, kinds.RESTING),
             None if aligned.back is None else np.linalg.inv(aligned.back),
             seen.attribution.absences,
-            pictures.of_class(kinds.UNCLAIMED, kinds.HELD),
+            pictures.handled_colours(),
         )
         return ""
 

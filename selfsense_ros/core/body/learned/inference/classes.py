@@ -141,4 +141,6 @@ def classify(
 
 
 def of_class(classes: Array, first: int, last: int | None = None) -> Mask:
-    return cv2.inRange(classes, first, first if last is None else last)
+    if last is None:
+        return cv2.compare(classes, first, cv2.CMP_EQ)
+    return cv2.inRange(classes, first, last)

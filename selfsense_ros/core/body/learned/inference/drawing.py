@@ -1,10 +1,15 @@
 """Draws what was seen at the working size onto the camera's own pixels."""
 
+import math
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.kernels import kernel
+
+Window: TypeAlias = tuple[slice, slice]
 
 PULL = 100
 """The most that a pixel's colour changes its chance, of 255."""
@@ -12,58 +17,94 @@ FAINT_LEVELS = 20
 _SURENESS = np.linspace(0, 1, 256, dtype=np.float32) ** 4 + np.float32(1e-5)
 
 
-def outlined(chance: Array, image: Image, small: Image | None = None) -> Mask:
-    """Where a uint8 chance is over a half, at the size of `image` and with a smooth outline.
+def matching_windows(mask: Mask, image: Array, margin: int) -> tuple[Window, Window] | None:
+    """The window round what a `mask` holds, and the same in an `image` of another size."""
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return None
+    spans = (
+        (max(top - margin, 0), min(top + height + margin, mask.shape[0])),
+        (max(left - margin, 0), min(left + width + margin, mask.shape[1])),
+    )
+    lines, columns = (slice(*span) for span in spans)
+    return (lines, columns), _scaled((lines, columns), mask, image)
 
-    With `small`, the image at the size of `chance`, each pixel near the outline leans to the side
-    whose colour it has.
+
+def _scaled(window: Window, source: Array, target: Array) -> Window:
+    zooms = target.shape[0] / source.shape[0], target.shape[1] / source.shape[1]
+    lines, columns = (
+        slice(int(span.start * zoom), math.ceil(span.stop * zoom))
+        for span, zoom in zip(window, zooms, strict=True)
+    )
+    return lines, columns
+
+
+def enlarged(mask: Mask, image: Image) -> Mask:
+    """At the size of `image`, with a smooth outline."""
+    result = np.zeros(image.shape[:2], np.uint8)
+    if windows := matching_windows(mask, image, 1):
+        target = result[windows[1]]
+        cv2.threshold(
+            cv2.resize(mask[windows[0]], target.shape[::-1]), 127, 255, cv2.THRESH_BINARY, target
+        )
+    return result
+
+
+def outlined(chance: Array, image: Image, small: Image) -> Mask:
+    """Where a uint8 chance is over a half, at the size of `image`.
+
+    Each pixel near the outline leans to the side whose colour it has in `small`, which is the image
+    at the size of `chance`.
     """
     mask = np.zeros(image.shape[:2], np.uint8)
     if cv2.countNonZero(chance):
-        low, high = cv2.erode(chance, None), cv2.dilate(chance, None)
-        _outline(
-            chance, low, high, image, image if small is None else small, small is not None, mask
-        )
+        _outline(chance, cv2.erode(chance, None), cv2.dilate(chance, None), image, small, mask)
     return mask
 
 
 @kernel
 def _outline(
-    chance: Array, low: Array, high: Array, image: Image, small: Image, fit: bool, mask: Mask
+    chance: Array, low: Array, high: Array, image: Image, small: Image, mask: Mask
 ) -> None:
     height, width = chance.shape
     down, across = mask.shape[0] / height, mask.shape[1] / width
-    pull = np.float32(PULL * fit)
-    own = room = (np.float32(0), np.float32(0), np.float32(0))
+    pull, half = np.float32(PULL), np.float32(127.5)
+    places = ((np.arange(mask.shape[1]) + 0.5) / across - 0.5).clip(0, width - 1.001)
+    befores, beyonds = places.astype(np.uintp), (places % 1).astype(np.float32)
     for y in range(height):
-        top, bottom = int(y * down + 0.5), int((y + 1) * down + 0.5)
+        top, bottom = np.uintp(y * down + 0.5), np.uintp((y + 1) * down + 0.5)
         for x in range(width):
-            if high[y, x] <= 127 - pull / 2:
+            if high[y, x] <= 127 - PULL // 2:
                 continue
-            left, right = int(x * across + 0.5), int((x + 1) * across + 0.5)
-            if low[y, x] > 127 + pull / 2:
+            left, right = np.uintp(x * across + 0.5), np.uintp((x + 1) * across + 0.5)
+            if low[y, x] > 127 + PULL // 2:
                 for line in range(top, bottom):
                     for column in range(left, right):
-                        mask[np.uintp(line), np.uintp(column)] = 255
+                        mask[line, column] = 255
                 continue
-            if fit:
-                own, room = _side_colours(chance, small, y, x)
+            own, room = _side_colours(chance, small, y, x)
             for line in range(top, bottom):
-                v = np.float32(min(max((line + 0.5) / down - 0.5, 0), height - 1.001))
-                above, below, lower = chance[int(v)], chance[int(v) + 1], v - int(v)
+                place = min(max((line + 0.5) / down - 0.5, 0), height - 1.001)
+                v, lower = np.uintp(place), np.float32(place - int(place))
+                w = v + np.uintp(1)
                 for column in range(left, right):
-                    u = np.float32(min(max((column + 0.5) / across - 0.5, 0), width - 1.001))
-                    i, farther = np.uintp(u), u - np.float32(int(u))
-                    first = above[i] + lower * (np.float32(below[i]) - above[i])
-                    second = above[i + np.uintp(1)] * (1 - lower) + lower * below[i + np.uintp(1)]
-                    level = first + farther * (second - first)
-                    if abs(level - 127.5) < pull:
-                        colour = image[line, column]
+                    i, j = befores[column], befores[column] + np.uintp(1)
+                    first = chance[v, i] + lower * (np.float32(chance[w, i]) - chance[v, i])
+                    second = chance[v, j] + lower * (np.float32(chance[w, j]) - chance[v, j])
+                    level = first + beyonds[column] * (second - first)
+                    if abs(level - half) < pull:
+                        colour = (
+                            image[line, column, 0],
+                            image[line, column, 1],
+                            image[line, column, 2],
+                        )
                         from_own, from_room = _apart(colour, own), _apart(colour, room)
                         level += (
-                            pull * (from_room - from_own) / (from_room + from_own + FAINT_LEVELS)
+                            pull
+                            * (from_room - from_own)
+                            / (from_room + from_own + np.float32(FAINT_LEVELS))
                         )
-                    mask[np.uintp(line), np.uintp(column)] = 255 * (level > 127.5)
+                    mask[line, column] = 255 * (level > half)
 
 
 @kernel
@@ -87,22 +128,16 @@ def _side_colours(chance: Array, small: Image, y: int, x: int) -> tuple:
 
 
 @kernel
-def _apart(colour: Array, other: tuple) -> float:
+def _apart(colour: tuple, other: tuple) -> float:
     return abs(colour[0] - other[0]) + abs(colour[1] - other[1]) + abs(colour[2] - other[2])
 
 
-def filled(image: Image, cover: Mask, scene: Image, gains: Array) -> Image:
-    """`image` with the smaller `scene`, brightened by `gains`, wherever there is `cover`."""
+def filled(image: Image, cover: Mask, coarse: Mask, scene: Image, gains: Array) -> Image:
+    """`image` with the smaller `scene`, brightened by `gains`, wherever there is `cover`. That lies
+    within the `coarse` mask."""
     result = image.copy()
-    left, top, width, height = cv2.boundingRect(cover)
-    if width:
-        across, down = scene.shape[1] / image.shape[1], scene.shape[0] / image.shape[0]
-        lines = slice(int(top * down), int(np.ceil((top + height) * down)))
-        columns = slice(int(left * across), int(np.ceil((left + width) * across)))
-        box = np.s_[
-            round(lines.start / down) : round(lines.stop / down),
-            round(columns.start / across) : round(columns.stop / across),
-        ]
-        fill = cv2.transform(scene[lines, columns], np.diag(gains))
-        cv2.copyTo(cv2.resize(fill, cover[box].shape[::-1]), cover[box], result[box])
+    if windows := matching_windows(coarse, image, 1):
+        source, window = scene[_scaled(windows[0], coarse, scene)], windows[1]
+        fill = cv2.resize(cv2.transform(source, np.diag(gains)), cover[window].shape[::-1])
+        cv2.copyTo(fill, cover[window], result[window])
     return result

@@ -8,7 +8,13 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.body.learned.flow import resizing
 from selfsense_ros.core.body.learned.inference import classes as kinds
-from selfsense_ros.core.body.learned.inference.drawing import filled, outlined
+from selfsense_ros.core.body.learned.inference.drawing import (
+    Window,
+    enlarged,
+    filled,
+    matching_windows,
+    outlined,
+)
 from selfsense_ros.core.body.learned.inference.loads import foreign_colours
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S, Scene
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation
@@ -26,7 +32,7 @@ class Pictures:
         return kinds.of_class(self._seen.attribution.classes, first, last)
 
     def enlarged(self, mask: Mask) -> Mask:
-        return outlined(mask, self._image)
+        return enlarged(mask, self._image)
 
     def body(self) -> Mask:
         return self._with_load(outlined(self._seen.body, self._image, self._seen.small), 0)
@@ -41,10 +47,24 @@ class Pictures:
 
     def enhanced(self) -> Image:
         cover = self._with_load(self.enlarged(self._hidden), 0)
-        things = self.of_class(kinds.UNCLAIMED, kinds.RESTING) & dilate(self._hidden, 2)
+        things = self.of_class(kinds.UNCLAIMED, kinds.RESTING) & dilate(self._hidden, 1)
         if cv2.countNonZero(things):
             cv2.subtract(cover, outlined(things, self._image, self._seen.small), cover)
-        return filled(self._image, cover, self._background, self._seen.aligned.gains)
+        return filled(self._image, cover, self._hidden, self._background, self._seen.aligned.gains)
+
+    def handled_colours(self) -> Array:
+        """(n, 3). A sliver in the gripper is looked for only when something is missed."""
+        seen = self._seen
+        colours = _colours(seen.aligned.picture, self.of_class(kinds.UNCLAIMED, kinds.HELD))
+        if seen.attribution.absences and self._foreign is not None:
+            return np.vstack([colours, _colours(seen.detail, self._foreign) / seen.aligned.gains])
+        return colours
+
+    def foreign_share(self) -> float:
+        """Of what is present, the share that has none of the body's usual colours."""
+        present = self.of_class(kinds.OTHER, kinds.RESTING)
+        bins = _colours(self._seen.aligned.picture, present) >> 3
+        return np.count_nonzero(self._palette[tuple(bins.T)] < 255) / (len(bins) + 1)
 
     def age(self) -> Array:
         age_s = self._seen.aligned.scene.age_s
@@ -76,23 +96,28 @@ class Pictures:
         return dilate(self.of_class(kinds.BODY), 1) | self._shadow
 
     @cached_property
-    def _load(self) -> tuple[tuple[slice, slice], Mask] | None:
-        """A window of the image, and the mask within it."""
+    def _foreign(self) -> Mask | None:
         seen, body = self._seen, self.of_class(kinds.BODY) & ~self._near_visitor
-        found = foreign_colours(
+        return foreign_colours(
             seen.detail, seen.aligned.gains, self._background, body, self._palette
         )
-        left, top, width, height = cv2.boundingRect(found)
-        if not width:
+
+    @cached_property
+    def _load(self) -> tuple[Window, Mask] | None:
+        """A window of the image, and the mask within it."""
+        found = self._foreign
+        if found is None or not (windows := matching_windows(found, self._image, 1)):
             return None
-        enlarged = cv2.resize(found, self._image.shape[1::-1])
-        down, across = np.divide(enlarged.shape, found.shape)
-        lines = slice(max(int((top - 1) * down), 0), int((top + height + 1) * down))
-        columns = slice(max(int((left - 1) * across), 0), int((left + width + 1) * across))
-        return (lines, columns), above(enlarged[lines, columns], 10)
+        return windows[1], above(
+            cv2.resize(found[windows[0]], self._image[windows[1]].shape[1::-1]), 10
+        )
 
     def _with_load(self, mask: Mask, level: int) -> Mask:
         if self._load:
             window, load = self._load
             (cv2.add if level else cv2.subtract)(mask[window], load, mask[window])
         return mask
+
+
+def _colours(picture: Image, where: Mask) -> Array:
+    return picture.reshape(-1, 3).take(np.flatnonzero(where), axis=0)

@@ -24,7 +24,7 @@ ODDS_A_PIXEL = 0.2
 UNMATCHED_WEIGHT = 0.3
 COMPARE_S = 0.095
 REST_S, UNDECIDED_S, LEFT_BEHIND_S, HOLD_S = 0.3, 4.0, 10.0, 30.0
-GHOST_EDGES = 1.8
+GHOST_EDGES, SOFT_LEVELS = 1.8, 20
 PIECE, EXTENT_S = 0.5, 3.0
 """A region below this share of what it lately was has been parted from the rest."""
 
@@ -153,7 +153,7 @@ def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) ->
     if now.area >= LEAST_AREA and not stays:
         odds = region.odds + evidence(region, now, robot_moves) * seconds
         odds = max(odds, UNDECIDED if region.aloof and region.still_s else OWN)
-        region.odds = min(odds, SURE + ODDS_A_PIXEL * (now.area + now.hidden))
+        region.odds = min(odds, SURE + ODDS_A_PIXEL * (now.solid + now.area / 4 + now.hidden))
     region.carried = region.odds < (VISITOR if region.carried else 0 if region.together else OWN)
 
 
@@ -165,7 +165,9 @@ def _is_solid(region: Region, now: Measures) -> bool:
     """As against the crumbs and shadows that a visitor leaves."""
     area = now.area + now.hidden
     sharp = now.edges_now > GHOST_EDGES * now.edges_before and now.solid > SOLID_AREA / 2
-    return area > SOLID_AREA and (sharp or area > PIECE * region.extent)
+    soft = now.edges_now < SOFT_LEVELS * now.outline and now.solid < now.area / 8
+    whole = area > PIECE * region.extent and not soft
+    return area > SOLID_AREA and (sharp or whole)
 
 
 def _is_left_behind(region: Region, now: Measures) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from selfsense_ros.core.body.learned.inference.drawing import outlined
 from selfsense_ros.core.body.learned.inference.measures import Layers, measure, sources_of
 from selfsense_ros.core.body.learned.inference.pictures import Pictures
 from selfsense_ros.core.body.learned.inference.segmenter import Segmenter
@@ -14,7 +15,7 @@ def warm_up(model: SelfModel) -> None:
     image, mask = np.zeros((*segmenter.zone.shape, 3), np.uint8), segmenter.zone
     seen = segmenter.step(image, LearnedPredictor(model).expect(pose, pose), 0.0)
     pictures = Pictures(image, seen, segmenter.aligner.scene, model.palette)
-    pictures.enlarged(mask)
+    outlined(mask, image, image)
     pictures.enhanced()
     labels, floats = np.zeros(mask.shape, np.int32), mask.astype(np.float32)
     layers = Layers(mask, image, image, mask, mask, mask, mask, floats, floats, mask, image, mask)
