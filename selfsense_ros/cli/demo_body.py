@@ -1,4 +1,4 @@
-"""The Nao demo: babble, learn, then watch while visitors come and go."""
+"""The Nao demo: babble, learn, then watch while visitors come, stay and go, and it holds a box."""
 
 from collections import defaultdict
 from functools import partial
@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from rclpy.parameter import Parameter
 
 from selfsense_ros.cli.progress import print_facts, progress_bars
-from selfsense_ros.core.body.agency import in_words
+from selfsense_ros.core.body.agency import in_words, is_holding
 from selfsense_ros.core.body.results import Agency
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.io.body_messages import to_agency
-from selfsense_ros.io.images import decode_image
+from selfsense_ros.io.images import decode_image, decode_mask
 from selfsense_ros.io.messages import to_ns
 from selfsense_ros.nodes import graph
 from selfsense_ros.nodes.attenuation import ENHANCED, OVERLAY, SURPRISE
@@ -22,9 +23,10 @@ from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.page import Report, clock
 from selfsense_ros.sim.scenes import joint_ranges, open_scene
 
-SCENE = "nao-head"
-BABBLING_S, WATCHING_S = 90.0, 40.0
-VISITED_SHARE = 0.4
+SCENE = "nao"
+BABBLING_S, WATCHING_S = 60.0, 40.0
+BOX_FROM_S = 26.0
+VISITED_SHARE, STAY_S = 0.45, 2.5
 PANELS = (IMAGE, OVERLAY, ENHANCED)
 PARTS = (*PANELS, HELD_MASK, RESIDUAL, AGENCY)
 SETTLED_S = 0.3
@@ -37,6 +39,10 @@ def run(folder: Path, seed: int) -> None:
         print_facts(model_facts(model))
         click.echo(f"\nWatching for {WATCHING_S:.0f} s. Who causes the motion in the picture?")
         watch = _Watch(live)
+        live.spin_until(lambda: watch.elapsed_s >= (BOX_FROM_S if watch.clear else WATCHING_S))
+        click.echo(f"  {clock(watch.elapsed_s)}  (the visits end, and it is given a box)")
+        changes = [Parameter("visitors", value=0.0), Parameter("carried", value=True)]
+        live.nodes["simulator"].set_parameters_atomically(changes)
         live.spin_until(lambda: watch.elapsed_s >= WATCHING_S)
     chart = watch.report.write(
         folder / "report.html",
@@ -58,7 +64,7 @@ def _graph(model_path: Path, seed: int) -> graph.Graph:
         for joint in joint_ranges(open_scene(SCENE, seed))
     }
     nodes = (
-        graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE),
+        graph.SIMULATOR.having(scene=SCENE, seed=seed, visitors=VISITED_SHARE, stay_s=STAY_S),
         graph.BABBLER.having(joints=joints, until_covered=False, seed=seed, **graph.SIMULATED),
         *graph.body_nodes(learn_after_s=BABBLING_S, save_to=str(model_path), topic_only=True),
     )
@@ -70,7 +76,7 @@ class _Watch:
 
     def __init__(self, live: Composition) -> None:
         self.report = Report(WATCHING_S)
-        self.elapsed_s = 0.0
+        self.elapsed_s, self.clear = 0.0, False
         self.threshold: float | None = None
         self._start_ns = 0
         self._parts: defaultdict[int, dict[Topic, Any]] = defaultdict(dict)
@@ -94,8 +100,9 @@ class _Watch:
         self.elapsed_s = (stamp_ns - self._start_ns) / SECOND_NS
         self.threshold = parts[RESIDUAL].calibration.threshold
         agency = to_agency(parts[AGENCY])
+        self.clear = agency.clear
         panels = [decode_image(parts[each]) for each in PANELS]
-        holding = bool(decode_image(parts[HELD_MASK]).any())
+        holding = is_holding(decode_mask(parts[HELD_MASK]))
         self.report.add(self.elapsed_s, agency, panels, holding)
         self._announce(agency, holding)
 

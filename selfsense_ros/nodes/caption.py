@@ -7,7 +7,7 @@ import numpy as np
 from sensor_msgs.msg import Image
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.agency import in_words
+from selfsense_ros.core.body.agency import in_words, is_holding
 from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.images import decode_image
 from selfsense_ros.nodes.common.base import SelfsenseNode
@@ -47,7 +47,7 @@ class CaptionNode(SelfsenseNode):
         self._show(message, in_words(agency), detail, colour if agency.known else GREY)
 
     def _take_held(self, message: Any) -> None:
-        self._holding = bool(decode_image(message).any())
+        self._holding = is_holding(decode_image(message)[..., 0])
 
     def _take_recognition(self, message: Any) -> None:
         colour = {message.SELF: GREEN, message.UNDECIDED: GREY}.get(message.verdict, RED)

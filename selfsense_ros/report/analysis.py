@@ -12,6 +12,7 @@ from typing import TextIO
 
 from threadpoolctl import threadpool_limits
 
+from selfsense_ros.core.body.agency import is_holding
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.overlay import draw_overlay
 from selfsense_ros.core.body.results import Commanded
@@ -149,7 +150,7 @@ class _Outputs:
         self._bag.add(result, overlay, self._recording.frame_id, self._start_ns + self._elapsed_ns)
         time_s = self._elapsed_ns / SECOND_NS
         panels = frame.image, overlay, result.enhanced
-        self.report.add(time_s, agency, panels, bool(result.held_mask.any()))
+        self.report.add(time_s, agency, panels, is_holding(result.held_mask))
         for surprise in result.objects.surprises:
             self.report.add_surprise(time_s, surprise.description)
 

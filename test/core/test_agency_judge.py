@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body.agency import AgencyJudge
+from selfsense_ros.core.body.agency import AgencyJudge, is_holding
 from selfsense_ros.core.body.calibration import fit_calibration, scores_of, separation
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.overlay import DOT_COLOUR, draw_overlay
@@ -85,3 +85,11 @@ def test_overlay_gives_each_mask_its_own_colour_and_names_the_cause():
     overlay = draw_overlay(image, QUIET.cells, list(masks), Objects(0), "mismatch")
     assert len(set(map(tuple, overlay[200, :5]))) == 5
     assert (overlay[:20, :60] > 200).all(axis=2).any()
+
+
+def test_a_sliver_of_held_pixels_is_not_called_holding():
+    mask = np.zeros((240, 320), np.uint8)
+    mask[50:150, 100:103] = 255
+    assert not is_holding(mask)
+    mask[50:60, 100:110] = 255
+    assert is_holding(mask)

@@ -3,6 +3,10 @@
 import math
 from collections import deque
 
+import cv2
+import numpy as np
+
+from selfsense_ros.core.arrays import Mask
 from selfsense_ros.core.body.calibration import smooth
 from selfsense_ros.core.body.results import Agency, Cause, Residual
 from selfsense_ros.core.streams.clock import LONGEST_STEP_NS, SECOND_NS
@@ -13,6 +17,13 @@ CAUSES: dict[Cause, str] = {
     "mismatch": "my body does not fit my joints",
     "shaken": "the camera is shaken",
 }
+THINNEST_HELD = 1 / 50
+"""Of the picture's width. A sliver along the body's outline is no thing."""
+
+
+def is_holding(held_mask: Mask) -> bool:
+    side = math.ceil(THINNEST_HELD * held_mask.shape[1])
+    return bool(held_mask.any() and cv2.erode(held_mask, np.ones((side, side), np.uint8)).any())
 
 
 def in_words(agency: Agency) -> str:
