@@ -17,7 +17,7 @@ from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.samples import Frame, JointSample
 from selfsense_ros.io import messages
-from selfsense_ros.io.messages import live_message, to_frame, to_joint_sample
+from selfsense_ros.io.messages import live_message, to_joint_sample
 from selfsense_ros.nodes.babbler import REQUESTED_POSE
 from selfsense_ros.nodes.common.base import SelfsenseNode
 from selfsense_ros.nodes.common.unique_name import insist_on_unique_name
@@ -86,7 +86,7 @@ class SelfRecognitionNode(SelfsenseNode):
             self.test.add(sample)
 
     def _on_image(self, message: Any) -> None:
-        frame, frame_id = to_frame(message, self.now_ns()), message.header.frame_id
+        frame, frame_id = self.to_frame(message), message.header.frame_id
         if self.learner.gathering:
             self._gather(frame)
         result = Recognition("undecided", 0.0, f"can't judge: no model yet ({self.learner.state})")

@@ -9,10 +9,10 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from selfsense_ros.core.body.learned.body_map import BodyMap, conics
-from selfsense_ros.core.body.learned.familiarity import Familiarity
+from selfsense_ros.core.body.learned.familiarity import OutOfDistributionTest
 from selfsense_ros.core.body.learned.flow import translation, warp
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain, shaded
-from selfsense_ros.core.body.learned.training.background import Background
+from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.learned.training.body_map_fit import new_body_map
 from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.training.passers_by import disturbed_rows
@@ -35,7 +35,7 @@ def dwelling():
         images.append(image)
     lesson = lesson_of(images, angles[:, None])
     registration = register(lesson, fit_camera(lesson))
-    background = Background.of(lesson.images, bodies, time[5::13], registration)
+    background = BackgroundModel.of(lesson.images, bodies, time[5::13], registration)
     return lesson, background, room, bodies
 
 
@@ -130,6 +130,6 @@ def test_exposure_is_measured_past_a_large_visitor(gain):
 def test_poses_are_familiar_within_their_range_and_not_far_past_it():
     random = np.random.default_rng(0)
     poses = random.uniform(-1, 1, (900, 7))
-    familiarity = Familiarity.of(poses, np.arange(100), 1 / poses.std(axis=0))
+    familiarity = OutOfDistributionTest.of(poses, np.arange(100), 1 / poses.std(axis=0))
     assert max(map(familiarity.uncertainty, random.uniform(-1, 1, (500, 7)))) < 1
     assert familiarity.uncertainty(np.array([2.2, 0, 0, 0, 0, 0, 0])) > 1

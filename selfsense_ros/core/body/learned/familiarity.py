@@ -16,7 +16,7 @@ LEAST_ALLOWANCE = 1.2
 
 
 @dataclass(frozen=True)
-class Familiarity:
+class OutOfDistributionTest:
     scale: Array
     poses: Array
     """Some learned poses, times `scale`."""
@@ -28,7 +28,7 @@ class Familiarity:
     """(1,): the distance to the nearest of them at which a pose is too far."""
 
     @classmethod
-    def of(cls, poses: Array, held_aside: Array, scale: Array) -> "Familiarity":
+    def of(cls, poses: Array, held_aside: Array, scale: Array) -> "OutOfDistributionTest":
         standard = poses * scale
         learned = np.delete(standard, held_aside, axis=0)[::3]
         nearest = [np.linalg.norm(learned - pose, axis=1).min() for pose in standard[held_aside]]

@@ -7,7 +7,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.camera import Camera
-from selfsense_ros.core.body.learned.familiarity import Familiarity
+from selfsense_ros.core.body.learned.familiarity import OutOfDistributionTest
 from selfsense_ros.core.body.learned.landmarks import Landmarks
 from selfsense_ros.core.body.working_size import SIDE_MULTIPLE
 from selfsense_ros.core.model import Model
@@ -17,7 +17,7 @@ from selfsense_ros.core.model import Model
 class SelfModel:
     camera: Camera
     body_map: BodyMap
-    familiarity: Familiarity
+    familiarity: OutOfDistributionTest
     landmarks: Landmarks
     refiner: dict[str, Array]
     """Its weights."""
@@ -64,7 +64,7 @@ class SelfModel:
         return cls(
             Camera(**group("camera/")),
             BodyMap(**group("body_map/")),
-            Familiarity(**group("familiarity/")),
+            OutOfDistributionTest(**group("familiarity/")),
             Landmarks(**group("landmarks/")),
             group("refiner/"),
             model.arrays["motion_weights"],

@@ -1,1 +1,1 @@
-"""External objects: followed behind the body, and missed when they should be seen."""
+"""External objects: tracked behind the body, and missed when they should be seen."""

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.objects.followed import SAME_COLOUR, Followed
-from selfsense_ros.core.body.objects.motion import Motion
+from selfsense_ros.core.body.objects.kalman_filter import KalmanFilter
 from selfsense_ros.core.body.objects.results import Objects, Surprise, Track, Violation
+from selfsense_ros.core.body.objects.tracked_object import SAME_COLOUR, TrackedObject
 from selfsense_ros.core.body.objects.view import (
     COMPACT,
     SMALLEST_AREA,
@@ -34,7 +34,7 @@ class ObjectTracker:
     def __init__(self, image_size: tuple[int, int]) -> None:
         self._image_size = image_size
         self._identities = count(1)
-        self._followed: list[Followed] = []
+        self._tracked: list[TrackedObject] = []
         self._view: View | None = None
         self._stamp_ns = 0
         self._recent: list[tuple[int, Surprise]] = []
@@ -60,13 +60,13 @@ class ObjectTracker:
         """
         seconds, self._stamp_ns = (stamp_ns - self._stamp_ns) / 1e9, stamp_ns
         if not 0 <= seconds <= LONGEST_GAP_S:
-            self._followed = []
+            self._tracked = []
         view = self._view = View(frame, background, body, foreground)
-        for followed in self._followed:
+        for tracked in self._tracked:
             if homography is not None:
-                followed.motion.turn(homography)
-                followed.origin = transform(homography, followed.origin)
-            followed.predict(seconds)
+                tracked.motion.turn(homography)
+                tracked.origin = transform(homography, tracked.origin)
+            tracked.predict(seconds)
 
         self._handled = [each for each in self._handled if 0 <= stamp_ns - each[0] < RECENT_NS]
         if len(handled):
@@ -74,36 +74,36 @@ class ObjectTracker:
         strangers = self._recognise(view, view.blobs(), seconds)
         missed = [each for absence in absences for each in self._miss(view, absence, body)]
         surprises = missed + self._review(view)
-        newcomers = [Followed(blob) for blob in strangers if not blob.touches_body]
-        self._followed += newcomers[: MOST_OBJECTS - len(self._followed)]
-        tracks = tuple(self._track(view, each) for each in self._followed if each.identity)
+        newcomers = [TrackedObject(blob) for blob in strangers if not blob.touches_body]
+        self._tracked += newcomers[: MOST_OBJECTS - len(self._tracked)]
+        tracks = tuple(self._track(view, each) for each in self._tracked if each.identity)
         self._recent = [each for each in self._recent if 0 <= stamp_ns - each[0] < RECENT_NS]
         self._recent += [(stamp_ns, surprise) for surprise in surprises]
         return Objects(stamp_ns, tracks, tuple(surprises), tuple(each for _, each in self._recent))
 
     def draw(self, enhanced: Image, gains: Array) -> None:
         """Paint hidden objects into the latest frame's enhanced image, of any size."""
-        for followed in self._followed:
-            if followed.identity and self._view:
-                followed.draw(self._view, enhanced, gains)
+        for tracked in self._tracked:
+            if tracked.identity and self._view:
+                tracked.draw(self._view, enhanced, gains)
 
     def _recognise(self, view: View, blobs: list[Blob], seconds: float) -> list[Blob]:
         """Give blobs to objects, nearest pairs first. Returns the blobs that nothing explains."""
         pairs = sorted(
-            (not followed.identity, distance, row, column)
-            for row, followed in enumerate(self._followed)
+            (not tracked.identity, distance, row, column)
+            for row, tracked in enumerate(self._tracked)
             for column, blob in enumerate(blobs)
-            if (distance := followed.distance(blob)) < 1
+            if (distance := tracked.distance(blob)) < 1
         )
-        unseen, strangers = dict(enumerate(self._followed)), dict(enumerate(blobs))
+        unseen, strangers = dict(enumerate(self._tracked)), dict(enumerate(blobs))
         for *_, row, column in pairs:
             if row in unseen and column in strangers:
                 unseen.pop(row).see(strangers.pop(column), seconds)
-        for followed in unseen.values():
-            if followed.identity:
-                followed.search(view, seconds)
+        for tracked in unseen.values():
+            if tracked.identity:
+                tracked.search(view, seconds)
             else:
-                self._followed.remove(followed)
+                self._tracked.remove(tracked)
         return [
             blob
             for blob in strangers.values()
@@ -125,20 +125,20 @@ class ObjectTracker:
             or _count_alike(colour, [view.frame[body > 0]]) > 4 * area
         ):
             return []
-        alike = [each for each in self._followed if each.identity and each.resembles(colour)]
+        alike = [each for each in self._tracked if each.identity and each.resembles(colour)]
         if not all(each.hidden and each.slow for each in alike):
             return []
         identity = 0
         if alike:
             nearest = min(alike, key=lambda each: abs(each.motion.position - centre))
-            self._followed.remove(nearest)
+            self._tracked.remove(nearest)
             identity = nearest.identity
         return [self._surprise(view, Violation.VANISHED, identity, centre, area)]
 
     def _review(self, view: View) -> list[Surprise]:
         """Name the objects that are confirmed, and give up those that are lost or missing."""
         surprises, kept = [], []
-        for each in self._followed:
+        for each in self._tracked:
             if not each.identity and each.confirmed:
                 each.identity = next(self._identities)
             if each.missing and each.went_behind and each.expected:
@@ -147,19 +147,19 @@ class ObjectTracker:
                 surprises.append(self._surprise(view, violation, each.identity, *place))
             if not (each.missing or each.lost) and (each.identity or each.age_s < TRIAL_S):
                 kept.append(each)
-        self._followed = kept
+        self._tracked = kept
         return surprises
 
-    def _track(self, view: View, followed: Followed) -> Track:
-        motion, (across, down) = followed.motion, self._zoom(view)
+    def _track(self, view: View, tracked: TrackedObject) -> Track:
+        motion, (across, down) = tracked.motion, self._zoom(view)
         return Track(
-            followed.identity,
-            *self._in_image(view, motion.position, followed.look.area)[:2],
+            tracked.identity,
+            *self._in_image(view, motion.position, tracked.look.area)[:2],
             motion.velocity.real * across,
             motion.velocity.imag * down,
-            followed.look.radius * across,
+            tracked.look.radius * across,
             motion.uncertainty * across,
-            followed.hidden,
+            tracked.hidden,
         )
 
     def _surprise(
@@ -182,5 +182,5 @@ def _count_alike(colour: Sequence[float], batches: list[Array]) -> int:
     )
 
 
-def _overlap(motion: Motion, look: Blob, blob: Blob) -> bool:
+def _overlap(motion: KalmanFilter, look: Blob, blob: Blob) -> bool:
     return abs(blob.centre - motion.position) < look.radius + blob.radius

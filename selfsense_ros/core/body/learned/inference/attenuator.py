@@ -10,7 +10,7 @@ from selfsense_ros.core.body.attenuation import own_motion, prediction_error
 from selfsense_ros.core.body.calibration import stored_calibration
 from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.pictures import Pictures
-from selfsense_ros.core.body.learned.inference.scorer import Scorer
+from selfsense_ros.core.body.learned.inference.scorer import FrameScorer
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation, Segmenter
 from selfsense_ros.core.body.learned.pixels import dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -44,7 +44,7 @@ class LearnedAttenuator:
         self._size, self._zone = self_model.size, settings.zone
         self._calibration = stored_calibration(model)
         self._misfit_limit = model.thresholds["misfit"]
-        self._segmenter, self._scorer = Segmenter(self_model), Scorer()
+        self._segmenter, self._scorer = Segmenter(self_model), FrameScorer()
         self._tracker = ObjectTracker((1, 1))
         self._objects = Objects(0)
         self._image: Image = np.zeros((1, 1, 3), np.uint8)
@@ -139,7 +139,7 @@ class LearnedAttenuator:
     ) -> float:
         """Returns the body's misfit, as a share of its limit."""
         if not grid.interval_s or uncertainty > 1:
-            self._scorer = Scorer()
+            self._scorer = FrameScorer()
         scores = self._scorer.step(seen, grid.cells, grid.interval_s)
         faults: dict[Cause, float] = {
             "shaken": seen.jolt_px / (JOLT_SHARE * self._size[0]),

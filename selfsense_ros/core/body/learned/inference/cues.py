@@ -7,6 +7,8 @@ from selfsense_ros.core.body.learned.inference.measures import Measures
 
 TOUCH_PX = 3
 NOTABLE_AREA = 24
+PARTED_S = 0.15
+GRIP = 200
 
 
 @dataclass(slots=True)
@@ -20,6 +22,10 @@ class Region:
     """How long it has been still while the robot moved."""
     together: bool | None = None
     """Whether it moved with the body, when they were last compared."""
+    agreement: float = 0.0
+    """From -1 to 1: how those comparisons have lately gone."""
+    parted_s: float = 0.0
+    """How long it has moved without touching the body."""
     carried: bool = False
     uncovered: bool = False
     """It was born where the body had been hiding the scene."""
@@ -32,12 +38,18 @@ def activity(now: Measures) -> float:
     return min(max(now.moving / 2, (now.stirred - 2) / (4 + now.area / 10), 0), 1)
 
 
+def grip(region: Region) -> float:
+    """From 0 to 1: it has always touched the body, and mostly moved with it."""
+    return max(region.agreement, 0) * (region.parted_s < PARTED_S)
+
+
 def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
     """Log-odds a second. The weights for motion were fitted on the benchmark's tuning set."""
     outline, samples = max(now.outline, 1), max(now.samples, 1)
     like_scene, like_body = now.like_scene / samples, now.like_body / samples
     unshaded = 1 - now.by_shadow / outline
     notable = region.aloof * min(now.area / NOTABLE_AREA, 1) ** 2 * unshaded
+    entered = now.gap > TOUCH_PX or region.parted_s > 0 or not robot_moves
     moving = (
         -17
         + 15 * math.log1p(now.moving)
@@ -48,7 +60,8 @@ def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
         + 7 * now.far / now.area
         + 8 * notable
         + {True: -5, None: 0, False: 41}[region.together]
-        + (-20 if region.carried else 23 * min(now.at_border / 8, 1))
+        + (-20 if region.carried else 23 * min(now.at_border / 8, 1) * entered)
+        - GRIP * grip(region)
         - 16 * robot_moves
         - 55 * (now.edges_before + 20) / (now.edges_before + now.edges_now + 40)
         - 75 * like_scene

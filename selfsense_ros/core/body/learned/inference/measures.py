@@ -57,6 +57,14 @@ class Measures(NamedTuple):
     like_scene: float
     like_body: float
     """Of the samples: those whose colour is found nearby."""
+    blue: float
+    green: float
+    red: float
+    """Sums over the samples."""
+
+    @property
+    def colour(self) -> list[float]:
+        return [level / max(self.samples, 1) for level in self[-3:]]
 
 
 def measure(
@@ -150,6 +158,8 @@ def _match(
                 sums[label, 14] += 1
                 sums[label, 15] += found[1]
                 sums[label, 16] += found[2]
+                for c in range(3):
+                    sums[label, 17 + c] += picture[y, x, c]
             elif not source:
                 continue
             sources[label, source * (source < sources.shape[1])] += 1
@@ -197,12 +207,15 @@ def _search(
 ) -> tuple[int, bool, bool]:
     """Near a pixel: the earlier label that is most like it, and whether scene or body are."""
     least, source, like_scene, like_body = ALIKE_LEVELS, 0, False, False
+    # One level is matched by chance far more often than three.
+    grey = picture[y, x, 0] == picture[y, x, 1] == picture[y, x, 2]
+    tolerance = 1 if grey else ALIKE_LEVELS // 2
     for down in range(-3, 4):
         for across in range(-3, 4):
             v, u = y + stride * down, x + stride * across
             if not (0 <= v < earlier.shape[0] and 0 <= u < earlier.shape[1]):
                 continue
-            like_scene = like_scene or _apart(picture, (y, x), scene, (v, u)) < ALIKE_LEVELS / 2
+            like_scene = like_scene or _apart(picture, (y, x), scene, (v, u)) < tolerance
             if classes_before[v, u] < body:
                 continue
             levels = _apart(picture, (y, x), before, (v, u))

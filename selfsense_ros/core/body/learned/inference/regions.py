@@ -13,7 +13,14 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Mask
 from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.comotion import moves_with
-from selfsense_ros.core.body.learned.inference.cues import TOUCH_PX, Region, activity, evidence
+from selfsense_ros.core.body.learned.inference.cues import (
+    PARTED_S,
+    TOUCH_PX,
+    Region,
+    activity,
+    evidence,
+    grip,
+)
 from selfsense_ros.core.body.learned.inference.measures import Layers, Measures, measure, sources_of
 from selfsense_ros.core.body.learned.pixels import dilate
 
@@ -22,8 +29,11 @@ OWN, UNDECIDED, VISITOR, SURE = -9.0, -1.0, 3.0, 8.0
 ODDS_A_PIXEL = 0.2
 """Past `SURE`: a person can stand much contrary evidence, and a crumb little."""
 UNMATCHED_WEIGHT = 0.3
-COMPARE_S = 0.095
+COMPARE_S, AGREEMENT_RATE = 0.095, 0.3
 REST_S, UNDECIDED_S, LEFT_BEHIND_S, HOLD_S = 0.3, 4.0, 10.0, 30.0
+LOAD_AREA, LOAD_LEVELS = 40, 40
+BODY_SHARE = 0.8
+"""With more of its colours in the body beside it, a region is a part that the mask missed."""
 GHOST_EDGES, SOFT_LEVELS = 1.8, 20
 PIECE, EXTENT_S = 0.5, 3.0
 """A region below this share of what it lately was has been parted from the rest."""
@@ -44,7 +54,8 @@ class Regions:
         self._labels: Array = np.zeros(shape, np.int32)
         self._regions: dict[int, Region] = {}
         self._resting: Mask = np.zeros(shape, np.uint8)
-        self._uncompared_s = self._deserted_s = 0.0
+        self._uncompared_s = self._deserted_s = self._load_s = 0.0
+        self._load_colour = [0.0] * 3
 
     def carry(self, back: Array) -> None:
         """`back` takes the new frame's pixels to the last one's."""
@@ -55,7 +66,7 @@ class Regions:
 
     def step(self, layers: Layers, seconds: float, least: float, robot_moves: bool) -> Attribution:
         """A region whose log-odds are below `least` becomes scene."""
-        classes = layers.classes
+        classes, self._load_s = layers.classes, self._load_s - seconds
         visible = kinds.of_class(classes, kinds.UNCLAIMED)
         foreground = visible | self._resting & kinds.of_class(classes, kinds.RIM, kinds.BODY)
         if not cv2.countNonZero(foreground):
@@ -77,17 +88,34 @@ class Regions:
             waiting = now.hidden > SOLID_AREA and region.odds > SURE
             if region.odds < least or (now.area < LEAST_AREA and not waiting):
                 continue
+            if visitors and now.gap <= TOUCH_PX and now.area < PIECE / 2 * region.extent:
+                # A piece that a larger visitor has lost to the body was more likely the robot's.
+                region.odds = min(region.odds, UNDECIDED)
             if now.gap > TOUCH_PX or not now.stirred:
                 region.together = None
-            elif comparing and activity(now) and region.odds < 4 * SURE:
+            elif (
+                comparing
+                and activity(now)
+                and (region.odds < 4 * SURE or region.parted_s < PARTED_S)
+            ):
                 thing, body = _pixels(labels, label, visible), kinds.of_class(classes, kinds.BODY)
                 region.together = moves_with(thing, body, layers.picture, layers.before)
+                if region.together is not None:
+                    region.agreement += AGREEMENT_RATE * (
+                        2 * region.together - 1 - region.agreement
+                    )
+            # A load that comes back into view with the hand is known by its colour.
+            known = self._load_s > 0 and math.dist(now.colour, self._load_colour) < LOAD_LEVELS
+            if known and now.gap <= TOUCH_PX and not region.parted_s and not region.agreement:
+                region.agreement, region.carried = 2 * AGREEMENT_RATE, True
             _update(region, now, seconds, robot_moves)
             fates[label] = fate = self._fate(region, now)
             if fate != kinds.NEW_SCENE:
                 regions[label] = region
             elif region.uncovered and _is_ghost(now):
                 absences.append(_pixels(labels, label, visible))
+            if fate == kinds.HELD and now.solid > LOAD_AREA and grip(region) and now.stirred:
+                self._load_colour, self._load_s = now.colour, HOLD_S
             if fate >= kinds.OTHER:
                 visitors.append(_is_left_behind(region, now))
                 presence += now.in_zone + now.hidden
@@ -132,7 +160,7 @@ class Regions:
             if self._deserted_s > LEFT_BEHIND_S:
                 return kinds.NEW_SCENE
             return kinds.RESTING if resting else kinds.OTHER
-        held = region.carried and touching
+        held = region.carried and touching and now.like_body < BODY_SHARE * now.samples
         if region.aloof:
             settled = region.still_s > UNDECIDED_S
         else:
@@ -144,12 +172,15 @@ class Regions:
 def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) -> None:
     if activity(now) > 0.3:
         region.still_s = region.loose_s = 0.0
+        region.parted_s += seconds * (now.gap > TOUCH_PX)
         region.extent = max(now.area, region.extent * math.exp(-seconds / EXTENT_S))
     else:
         region.still_s += seconds
         region.loose_s += seconds * robot_moves
     region.aloof &= now.far > now.area / 2
-    stays = region.still_s and region.odds > SURE and _is_solid(region, now)
+    # The robot's shadow stirs a part of someone who stands still.
+    in_place = region.still_s or (now.stirred < now.area / 2 and now.area > PIECE * region.extent)
+    stays = in_place and not grip(region) and region.odds > SURE and _is_solid(region, now)
     if now.area >= LEAST_AREA and not stays:
         odds = region.odds + evidence(region, now, robot_moves) * seconds
         odds = max(odds, UNDECIDED if region.aloof and region.still_s else OWN)

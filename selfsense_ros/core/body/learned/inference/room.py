@@ -18,21 +18,21 @@ FLIPS = {"mirrored": 1, "mirrored top to bottom": 0, "upside down": -1}
 
 
 @dataclass(frozen=True)
-class Recognition:
+class RoomMatch:
     offset: Array
     """Takes the frame's pixels to the view that the joints account for."""
     is_room: bool = False
     complaint: str = ""
 
 
-def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> Recognition:
+def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> RoomMatch:
     """`turned` is the homography to the reference view that the joints account for."""
     offset = shift_since_learning(model, picture, turned)
     offset = NO_OFFSET if offset is None else offset
     room = warp(model.room, translation(*-model.reach[:2]) @ turned @ offset, model.size, 0)
     shared = (room[..., 3] == 255) & (clear > 0)
     if shared.mean() < 0.1:
-        return Recognition(offset)
+        return RoomMatch(offset)
 
     def alike(image: Image) -> float:
         return _correlation(*(_shapes(each)[shared] for each in (image, room[..., :3])))
@@ -40,19 +40,19 @@ def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> R
     upright = alike(picture)
     for name, code in FLIPS.items():
         if alike(cv2.flip(picture, code)) > max(upright + 0.15, ALIKE):
-            return Recognition(offset, False, f"the picture is {name}, unlike in learning")
+            return RoomMatch(offset, False, f"the picture is {name}, unlike in learning")
     if upright < ALIKE:
-        return Recognition(offset)
+        return RoomMatch(offset)
     now, learned = (_hues(each[shared, :3]) for each in (picture, room))
     if not now.any() and learned.std() > 0.01:
-        return Recognition(offset, True, "the picture is grey, and the model was learned in colour")
+        return RoomMatch(offset, True, "the picture is grey, and the model was learned in colour")
     if _correlation(now, learned) < -ALIKE / 2:
-        return Recognition(offset, True, "red and blue are swapped: check the image's encoding")
-    return Recognition(offset, True)
+        return RoomMatch(offset, True, "red and blue are swapped: check the image's encoding")
+    return RoomMatch(offset, True)
 
 
 def shift_since_learning(model: SelfModel, picture: Image, turned: Array) -> Array | None:
-    """As `Recognition.offset`; None if the room's landmarks are not found."""
+    """As `RoomMatch.offset`; None if the room's landmarks are not found."""
     if (offset := model.landmarks.offset(Landmarks.of(picture, turned), model.size)) is None:
         return None
     offset = np.linalg.solve(turned, offset @ turned)

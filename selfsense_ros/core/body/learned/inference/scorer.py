@@ -28,7 +28,7 @@ class Scores(NamedTuple):
     moving: bool
 
 
-class Scorer:
+class FrameScorer:
     def __init__(self) -> None:
         self._misfit = 0.0
         self._usual_area = 0.0
@@ -48,7 +48,7 @@ class Scorer:
 
 
 def replay(model: SelfModel, lesson: Lesson) -> Iterator[tuple[Segmentation, Scores]]:
-    predictor, segmenter, scorer = LearnedPredictor(model), Segmenter(model), Scorer()
+    predictor, segmenter, scorer = LearnedPredictor(model), Segmenter(model), FrameScorer()
     for row, interval_s in enumerate(lesson.intervals_s):
         expected = predictor.expect(lesson.poses[row], lesson.movements[row])
         seen = segmenter.step(lesson.images[row], expected, interval_s or 60)

@@ -22,7 +22,7 @@ from selfsense_ros.core.body.learned.inference.mounting import Mounting
 from selfsense_ros.core.body.learned.inference.refiner import Refiner
 from selfsense_ros.core.body.learned.inference.regions import SURE, Attribution, Regions
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S
-from selfsense_ros.core.body.learned.pixels import above
+from selfsense_ros.core.body.learned.pixels import above, dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import working_pictures
@@ -31,6 +31,7 @@ STILL_SLIP_PX, MOVING_SLIP_PX = 0.2, 0.7
 LONG_GAP_S, LONGEST_STEP_S, RETRY_S = 2.0, 0.3, 1.0
 RECEDE_PX_S = 8.0
 """How fast a place that the body has left comes to count as far from it."""
+GREY_REACH_PX = 4
 BRISK_MOTION, KNOCK_PX = 0.3, 6.0
 
 
@@ -128,7 +129,7 @@ class Segmenter:
         self._clear = ~above(self._mounting.prior(expected)[0], 60)
         self.aligner = Aligner(self._model, small, expected.camera_rotation, self._clear)
         self._recent_gaps: Array = np.zeros(small.shape[:2], np.float32)
-        self._last = None
+        self._last, self._grey = None, not np.ptp(small, axis=2).any()
 
     def _previous(self, aligned: Aligned) -> _Previous:
         """The last frame, in this one's view."""
@@ -183,8 +184,10 @@ class Segmenter:
         reach = cv2.min(gaps, _distances(held)) if cv2.countNonZero(held) else gaps
         self._recent_gaps = np.minimum(self._recent_gaps + np.float32(RECEDE_PX_S * seconds), reach)
         fresh, prior = aligned.scene.age_s > NEVER_S, cv2.max(inputs.expected, inputs.base)
+        # With no colour, any dark visitor passes for a shadow but for where it has just been.
+        before = dilate(previous.classes, GREY_REACH_PX) if self._grey else previous.classes
         return Layers(
-            classify(*contrast[:3], body, moves, gaps, prior, fresh, previous.classes),
+            classify(*contrast[:3], body, moves, gaps, prior, fresh, before),
             aligned.picture,
             aligned.scene.mean,
             contrast.shaded,

@@ -15,7 +15,7 @@ from selfsense_ros.core.body.learned.teacher.appearance import place_trend, roll
 from selfsense_ros.core.body.learned.teacher.evidence import Evidence
 from selfsense_ros.core.body.learned.teacher.layers import in_parallel, resized
 from selfsense_ros.core.body.learned.teacher.networks import Networks
-from selfsense_ros.core.body.learned.teacher.regions import Regions
+from selfsense_ros.core.body.learned.teacher.regions import Parts
 from selfsense_ros.core.body.learned.teacher.subtraction import foreground
 from selfsense_ros.core.progress import Progress
 
@@ -39,18 +39,18 @@ def label_key_frames(
     evidence = Evidence(small, features, trend, resized((x.cues for x in keys), size), places)
     regions = in_parallel(
         partial(progress, "Finding their parts"),
-        partial(Regions, networks),
+        partial(Parts, networks),
         *(pictures, evidence.likely_patches(), [key.clicks for key in keys]),
     )
-    evidence.add_clicks(np.array(list(map(Regions.clicked, regions, evidence.moving))))
+    evidence.add_clicks(np.array(list(map(Parts.clicked, regions, evidence.moving))))
 
     # The body grows by its look, part by part, into what is joined to it and never moves.
-    pooled = np.array(list(map(Regions.pooled, regions, evidence.first())))
+    pooled = np.array(list(map(Parts.pooled, regions, evidence.first())))
     for _ in range(ROUNDS):
         body = evidence.agreed(expit(4 * pooled)) > 0.5
-        pooled = np.array(list(map(Regions.pooled, regions, evidence.given(body))))
+        pooled = np.array(list(map(Parts.pooled, regions, evidence.given(body))))
 
-    odds = in_parallel(partial(progress, "Outlining the body"), Regions.outlined, regions, pooled)
+    odds = in_parallel(partial(progress, "Outlining the body"), Parts.outlined, regions, pooled)
     sharp = _sharpened(odds, pictures, places, size, progress)
     coarse = resized(sharp, size)
     agreed = evidence.agreed(coarse)

@@ -22,7 +22,7 @@ MARGIN, LEAST_SIDE = 0.06, 0.4
 """Of the window that SAM sees, in shares of the picture's sides."""
 
 
-class Regions:
+class Parts:
     def __init__(self, networks: Networks, picture: Image, likely: Array, clicks: Array) -> None:
         """SAM sees only the window round the `clicks` and the patches that are `likely` the body.
 

@@ -15,7 +15,7 @@ from selfsense_ros.core.body.learned.body_picture import no_prior
 from selfsense_ros.core.body.learned.flow import grey, translation, warp
 from selfsense_ros.core.body.learned.inference.features import NetworkInput
 from selfsense_ros.core.body.learned.pixels import above, brighten, difference, dilate, erode
-from selfsense_ros.core.body.learned.training.background import Background
+from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.learned.training.synthetic import SIDE, Synthetic, moved, overlaid
 from selfsense_ros.core.body.lesson import Lesson
 
@@ -29,14 +29,14 @@ class Material:
     """A lesson with all that has been worked out for each of its frames."""
 
     lesson: Lesson
-    background: Background
+    background: BackgroundModel
     body: Array
     key_rows: Array
     """Where the `body` is the teacher's."""
     prior: tuple[Array, Array] | None = None
     """The body map's chances and looks. Until there is one, only key frames have a `body`."""
 
-    def glimpse(self, row: int) -> NetworkInput:
+    def network_input(self, row: int) -> NetworkInput:
         """A whole frame by itself, with no pose."""
         picture = self.lesson.images[row]
         room, unseen, base = self.background.behind(row, picture)
@@ -72,7 +72,7 @@ class Augmenter:
         self._noise = random.normal(0, 1, (4 * SIDE, SIDE, 3)).astype(np.float32)
 
     def example(self) -> tuple[NetworkInput, Array, Array, Array]:
-        """A glimpse; then its body, its external motion, and where that is in doubt."""
+        """An input; then its body, its external motion, and where that is in doubt."""
         moment = self._moment(on_body=self._chance(0.75))
         if self._chance(0.55):
             self._redecorate(moment)

@@ -15,7 +15,7 @@ BASE_SHARES = (0.75, 0.95)
 
 
 @dataclass(frozen=True)
-class Background:
+class BackgroundModel:
     registration: Registration
     key_rows: Array
     panoramas: list[Image]
@@ -27,7 +27,7 @@ class Background:
     @classmethod
     def of(
         cls, images: Array, body: Array, rows: Array, registration: Registration
-    ) -> "Background":
+    ) -> "BackgroundModel":
         """From the key frames `rows`, in which the `body` is known."""
         pictures, seen = registration.laid_out(images, rows)
         covers = np.array([registration.spread(body[row], row, 0) for row in rows])

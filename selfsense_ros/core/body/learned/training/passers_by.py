@@ -13,7 +13,7 @@ from selfsense_ros.core.body.learned.pixels import (
     erode,
     shaded,
 )
-from selfsense_ros.core.body.learned.training.background import Background
+from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.lesson import Lesson
 
 CHANGE_LEVELS = 15
@@ -23,7 +23,7 @@ AROUND_FRAMES = 6
 MOST_SHARE = 0.35
 
 
-def disturbed_rows(lesson: Lesson, background: Background, body: Array) -> Array:
+def disturbed_rows(lesson: Lesson, background: BackgroundModel, body: Array) -> Array:
     """Rows with a moving thing apart from the body, and their neighbours; at most `MOST_SHARE`."""
     moving = np.zeros(len(body), np.float32)
     for row in np.flatnonzero(lesson.intervals_s)[::STRIDE]:
@@ -34,7 +34,7 @@ def disturbed_rows(lesson: Lesson, background: Background, body: Array) -> Array
     return np.flatnonzero(around > max(MOVING_PIXELS, np.quantile(around, 1 - MOST_SHARE)))
 
 
-def _moving_apart(lesson: Lesson, background: Background, body: Array, row: int) -> int:
+def _moving_apart(lesson: Lesson, background: BackgroundModel, body: Array, row: int) -> int:
     picture = lesson.images[row]
     room, *_ = background.behind(row, picture)
     level = CHANGE_LEVELS + edge_contrast(room) // 5

@@ -80,7 +80,7 @@ def label_frames(net: TrainableRefiner, material: Material, rows: Array) -> Arra
 
     @torch.inference_mode()
     def label(some: Array) -> Array:
-        odds = net(_inputs([material.glimpse(row) for row in some]))[..., :4]
+        odds = net(_inputs([material.network_input(row) for row in some]))[..., :4]
         body = torch.pixel_shuffle(odds.permute(0, 3, 1, 2), 2)[:, 0]
         return (255.5 * torch.sigmoid(SHARPENING * body)).to(torch.uint8).numpy()
 
@@ -89,8 +89,8 @@ def label_frames(net: TrainableRefiner, material: Material, rows: Array) -> Arra
         return np.concatenate([material.body[:0], *threads.map(label, batches)])
 
 
-def _inputs(glimpses: Sequence[NetworkInput]) -> Tensor:
-    return torch.from_numpy(np.concatenate([each.features() for each in glimpses]))
+def _inputs(moments: Sequence[NetworkInput]) -> Tensor:
+    return torch.from_numpy(np.concatenate([each.features() for each in moments]))
 
 
 def _in_blocks(layers: Array) -> Array:
@@ -105,7 +105,7 @@ def _in_blocks(layers: Array) -> Array:
 
 def _batch(augmenter: Augmenter) -> tuple[Tensor, Tensor, Tensor]:
     """Inputs, the right outputs, and how much each output counts."""
-    glimpses, *labels = zip(*(augmenter.example() for _ in range(BATCH)), strict=True)
+    moments, *labels = zip(*(augmenter.example() for _ in range(BATCH)), strict=True)
     body, external, doubtful = (_in_blocks(np.array(each)) for each in labels)
     found = external.sum(axis=3, keepdims=True, dtype=np.uint16) > 450
     clear = (external | doubtful).view(np.uint32) == 0
@@ -113,7 +113,7 @@ def _batch(augmenter: Augmenter) -> tuple[Tensor, Tensor, Tensor]:
     size = found.sum(axis=(1, 2), keepdims=True) + 10
     weight = 4 * EXTERNAL_WEIGHT * np.where(found, np.sqrt(150 / size), clear)
     return (
-        _inputs(glimpses),
+        _inputs(moments),
         torch.from_numpy(np.concatenate([body / np.float32(255), found], 3, dtype=np.float32)),
         torch.from_numpy(np.concatenate([np.ones_like(body), weight], 3, dtype=np.float32)),
     )

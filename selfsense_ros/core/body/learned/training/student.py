@@ -12,7 +12,7 @@ from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.body_picture import BodyPainter
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.dataset import Dataset
-from selfsense_ros.core.body.learned.familiarity import Familiarity
+from selfsense_ros.core.body.learned.familiarity import OutOfDistributionTest
 from selfsense_ros.core.body.learned.flow import translation
 from selfsense_ros.core.body.learned.inference.refiner import erase_lookalikes
 from selfsense_ros.core.body.learned.landmarks import Landmarks
@@ -20,7 +20,7 @@ from selfsense_ros.core.body.learned.motion_map import MotionMap
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.learned.training import relevance
 from selfsense_ros.core.body.learned.training.augmentation import Augmenter, Material
-from selfsense_ros.core.body.learned.training.background import Background
+from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.learned.training.body_map_fit import (
     fit_body_map,
     new_body_map,
@@ -65,7 +65,7 @@ def train(
     body = np.zeros(lesson.images.shape[:3], np.uint8)
     for row, key in dataset.key_frames.items():
         body[row] = cv2.resize(key.label, registration.size, interpolation=cv2.INTER_AREA)
-    background = Background.of(lesson.images, body, keys, registration)
+    background = BackgroundModel.of(lesson.images, body, keys, registration)
 
     # The key frames teach the network enough to label the other frames, without a pose.
     net, material = TrainableRefiner(), Material(lesson, background, body, keys[~held[keys]])
@@ -96,7 +96,7 @@ def train(
     model = SelfModel(
         camera,
         body_map,
-        Familiarity.of(lesson.poses, rows[held], body_map.scale),
+        OutOfDistributionTest.of(lesson.poses, rows[held], body_map.scale),
         Landmarks.of(background.panoramas[-1], translation(*corner)),
         net.weights(),
         _motion_weights(lesson, MotionMap(body_map, camera), taught[:: len(taught) // 300 + 1]),

@@ -12,7 +12,7 @@ RESTING_DRIFT = 0.1
 """px^2/s by which a resting object's place grows doubtful."""
 
 
-class Motion:
+class KalmanFilter:
     """Both axes share one covariance."""
 
     def __init__(self, position: complex, noise: float) -> None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.objects.motion import Motion
+from selfsense_ros.core.body.objects.kalman_filter import KalmanFilter
 from selfsense_ros.core.body.objects.view import COMPACT, Blob, View, Window, corner, paste, weigh
 
 CENTROID_NOISE = 0.3
@@ -25,12 +25,12 @@ LARGEST_DRAWN = 0.04
 """Share of the frame. Larger things, such as people, change shape while they are hidden."""
 
 
-class Followed:
+class TrackedObject:
     def __init__(self, blob: Blob) -> None:
         self.identity = 0
         """Zero until it is `confirmed`."""
         self.look = blob
-        self.motion = Motion(blob.centre, CENTROID_NOISE)
+        self.motion = KalmanFilter(blob.centre, CENTROID_NOISE)
         self.origin = blob.centre
         self.hidden = False
         self.went_behind = False
@@ -103,7 +103,7 @@ class Followed:
             self._steadiness += 0.25 * (steady - self._steadiness)
         astray = abs(blob.centre - self.motion.position) > blob.radius + 3 * self.motion.uncertainty
         if blob.whole and (not self.look.whole or astray):
-            self.motion = Motion(blob.centre, CENTROID_NOISE)
+            self.motion = KalmanFilter(blob.centre, CENTROID_NOISE)
             self._usual_area, self._slow_s, self.look = blob.area, 0.0, blob
         else:
             self._measure(blob.centre, blob.radius * min(change, 1), seconds)
@@ -197,7 +197,7 @@ class Followed:
         centre += corner(window)
         near = abs(centre - self.motion.position) < self.look.radius
         if near and MOSTLY < area / self.look.area < 1 / MOSTLY:
-            self.motion, self._slow_s = Motion(centre, 2 * CENTROID_NOISE), RESTING_AFTER_S
+            self.motion, self._slow_s = KalmanFilter(centre, 2 * CENTROID_NOISE), RESTING_AFTER_S
 
     def _leave_frame(self) -> None:
         """A resting object is still there when the head turns back."""
