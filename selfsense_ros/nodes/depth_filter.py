@@ -10,6 +10,7 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from selfsense_ros.core.body.trust import mask_doubt
 from selfsense_ros.core.depth.depth_filter import DepthFilter
 from selfsense_ros.core.depth.pairing import MOST_MASKS, ColourFrame, DepthFrame, Masks
+from selfsense_ros.core.depth.segmentation import warm_up
 from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.io.body_messages import to_agency
 from selfsense_ros.io.depth_messages import remove_pixels, to_depth_frame
@@ -43,6 +44,8 @@ class DepthFilterNode(SelfsenseNode):
         super().__init__("depth_filter", **options)
         # `image_transport` is about the colour camera, which this node does not read.
         self.common = self.common.model_copy(update={"image_transport": "raw"})
+        # Here, since the watchdog does not run yet and would take compiling for being stuck.
+        warm_up()
         self._filters = {topic: DepthFilter(self.settings(DepthSettings)) for topic in FILTERED}
         self._sources = [
             self.subscribe(topic, partial(self._on_depth, topic), required=False)

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from selfsense_ros.core.depth import surfaces
 from selfsense_ros.core.depth.depth_filter import DepthFilter
 from selfsense_ros.core.depth.pairing import ColourFrame, DepthFrame, DepthPairing, Masks
-from selfsense_ros.core.depth.segmentation import robot_pixels
+from selfsense_ros.core.depth.segmentation import robot_pixels, warm_up
 from selfsense_ros.core.depth.settings import DepthSettings
 from selfsense_ros.core.errors import SelfsenseError
 from support.depth_scenes import before_the_room, drawn, room
@@ -56,6 +57,29 @@ def test_a_held_cube_stays_unless_it_is_to_go_and_a_touching_arm_always(remove_h
     assert share(removed, ROBOT) > 0.99
     assert share(removed, cube) == pytest.approx(int(remove_held), abs=0.05)
     assert share(removed, hand) < 0.05
+
+
+@pytest.mark.parametrize("remove_held", [False, True])
+def test_a_load_that_colour_missed_stays_but_a_bite_out_of_the_mask_goes(remove_held):
+    load, bite = drawn(SHAPE, (204, 130, 216, 141)), drawn(SHAPE, (120, 60, 132, 70))
+    depth = noisy(before_the_room(ROBOT | load, STANDS_AT_M))
+    removed = robot_pixels(depth, Masks(ROBOT & ~bite, NOTHING, NOTHING), remove_held)
+    assert share(removed, bite) == 1
+    assert share(removed, load) == pytest.approx(int(remove_held), abs=0.05)
+
+
+def test_a_false_fringe_of_held_pixels_keeps_none_of_the_robot():
+    fringe = drawn(SHAPE, (100, 60, 200, 62))
+    depth = noisy(before_the_room(ROBOT, STANDS_AT_M))
+    assert share(robot_pixels(depth, Masks(ROBOT & ~fringe, fringe, NOTHING)), fringe) == 1
+
+
+def test_no_frame_compiles_a_kernel_after_the_warm_up():
+    warm_up()
+    kernels = [each for each in vars(surfaces).values() if hasattr(each, "signatures")]
+    assert [len(each.signatures) for each in kernels] == [1] * 4
+    robot_pixels(np.uint16(1000 * before_the_room(ROBOT)), Masks(ROBOT, NOTHING, NOTHING))
+    assert [len(each.signatures) for each in kernels] == [1] * 4
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
