@@ -57,9 +57,9 @@ def accuracy(model: api.Model, take: CellTake, folder: Path) -> str:
 
 
 def repeated(source: DataSet, times: int, folder: Path) -> Path:
-    """A v2 data set that holds the source's episodes over and over."""
+    """A v2 data set that holds the source's first episode over and over."""
     lines = []
-    for number, episode in enumerate(source.episodes * times):
+    for number, episode in enumerate(source.episodes[:1] * times):
         lines.append(json.dumps({"episode_index": number, "length": episode.length}))
         for name in (episode.table, *(clip.path for clip in episode.clips.values())):
             link = folder / name.replace(f"{episode.number:06d}", f"{number:06d}")
@@ -111,9 +111,11 @@ def speed(models: Path, scratch: Path) -> None:
     if not model.exists():
         subprocess.run([*SELFSENSE, "learn", DATA_SET, "-o", model], check=True)
     click.echo("| Episodes | Format | Time / length | Processor ms a frame | Megabytes |")
-    for format_ in ("mp4", "png", "lerobot"):
+    for format_ in ("lerobot", "png"):
         click.echo(f"| {timed(DATA_SET, model, format_)} |")
-    click.echo(f"| {timed(repeated(DataSet(DATA_SET), 10, scratch / 'long'), model, 'lerobot')} |")
+    for times in (2, 20):
+        path = repeated(DataSet(DATA_SET), times, scratch / f"{times} episodes")
+        click.echo(f"| {timed(path, model, 'lerobot')} |")
     click.echo(f"| SAM 2.1 tiny | | | {sam_ms(DATA_SET):.0f} | |")
 
 

@@ -11,9 +11,9 @@ from selfsense_ros.core.limits import MAX_IMAGE_PIXELS
 
 DECODER_OPTIONS = {"threads": "1", "max_pixels": str(MAX_IMAGE_PIXELS)}
 # Training reads frames at random, so key frames are close together.
-ENCODER_OPTIONS = {"g": "10", "bf": "0", "colorspace": "bt470bg"}
-PICTURE_OPTIONS = {"preset": "superfast", "crf": "18"}
-MASK_OPTIONS = {"preset": "ultrafast", "qp": "0"}
+ENCODER_OPTIONS = {"preset": "ultrafast", "g": "10", "bf": "0", "colorspace": "bt470bg"}
+PICTURE_OPTIONS = {"crf": "18"}
+MASK_OPTIONS = {"qp": "0"}
 
 
 class ColourConverter:

@@ -15,7 +15,7 @@ def arm(number):
     return drawn(SHAPE, (10 + 2 * number, 30, 30 + 2 * number, 90))
 
 
-def errors(scenes, views=None, body=arm, held=lambda number: NOTHING):
+def errors(scenes, views=None, body=arm, held=lambda number: NOTHING, told=lambda x: x):
     """For each frame, how far each pixel is from its scene once a white body is taken out."""
     background, made = Background(FRAMES, FPS, SHAPE), []
     for number, scene in enumerate(scenes):
@@ -24,7 +24,8 @@ def errors(scenes, views=None, body=arm, held=lambda number: NOTHING):
         image[shadow > 0] //= 2
         image[body(number) > 0] = 255
         view = views[number] if views else np.eye(3)
-        made.append((number, image, Cover.of(body(number), shadow, held(number), NOTHING, view)))
+        cover = Cover.of(body(number), told(shadow), held(number), NOTHING, view)
+        made.append((number, image, cover))
         background.add(*made[-1])
     clean = [background.without_robot(*each) for each in made]
     return np.abs(np.int16(clean) - scenes).max(axis=3)
@@ -57,6 +58,14 @@ def test_a_held_thing_stays_and_leaves_no_trace():
 
     scenes = [cv2.copyTo(0 * wall(), held(number), wall()) for number in range(FRAMES)]
     assert errors(scenes, held=held).max() <= 2
+
+
+def test_a_thing_that_passes_for_shadow_stays():
+    scenes = [np.full((*SHAPE, 3), (90, 140, 190), np.uint8) for _ in range(FRAMES)]
+    for scene in scenes[-10:]:
+        scene[100:110, 20:30] = 40, 110, 40
+    thing = drawn(SHAPE, (20, 100, 30, 110))
+    assert errors(scenes, told=lambda shadow: shadow | thing).max() <= 2
 
 
 def test_what_is_never_uncovered_takes_the_colours_around_it():

@@ -8,7 +8,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Mask
 
 BODY, SHADOW, HELD, PRESENT = 1, 2, 4, 8
-RIM, WIDE_RIM = 0.006, 0.012
+THIN_RIM, RIM, WIDE_RIM, SHADOW_RIM = 0.002, 0.006, 0.01, 0.04
 """Of the picture's width. An outline blends into what is behind it, and a mask may fall short."""
 
 
@@ -28,11 +28,16 @@ class Cover:
 
     def erased(self) -> Mask:
         """What is to be filled in."""
-        return self._grown(BODY | SHADOW, RIM) & ~self.mask(HELD | PRESENT) | self.mask(BODY)
+        return self._grown(BODY, RIM) & ~self.mask(HELD | PRESENT) | self.mask(BODY)
 
-    def bare(self) -> Mask:
-        """What surely shows the scene."""
-        return ~self._grown(BODY | SHADOW | HELD | PRESENT, WIDE_RIM)
+    def shaded(self) -> Mask:
+        """What may lie in the robot's shadow."""
+        return self._grown(SHADOW, SHADOW_RIM) & ~self.mask(HELD | PRESENT)
+
+    def bareness(self) -> Array:
+        """uint8: 2 where the scene surely shows, lit or not, 1 where it may, and otherwise 0."""
+        surely = ~self._grown(BODY | HELD | PRESENT, WIDE_RIM)
+        return (surely & 1) + (~self._grown(BODY | PRESENT, THIN_RIM) & 1)
 
     def _grown(self, bits: int, rim: float) -> Mask:
         side = 2 * max(round(rim * self.layers.shape[1]), 1) + 1
