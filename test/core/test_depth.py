@@ -59,15 +59,6 @@ def test_a_held_cube_stays_unless_it_is_to_go_and_a_touching_arm_always(remove_h
     assert share(removed, hand) < 0.05
 
 
-@pytest.mark.parametrize("remove_held", [False, True])
-def test_a_load_that_colour_missed_stays_but_a_bite_out_of_the_mask_goes(remove_held):
-    load, bite = drawn(SHAPE, (204, 130, 216, 141)), drawn(SHAPE, (120, 60, 132, 70))
-    depth = noisy(before_the_room(ROBOT | load, STANDS_AT_M))
-    removed = robot_pixels(depth, Masks(ROBOT & ~bite, NOTHING, NOTHING), remove_held)
-    assert share(removed, bite) == 1
-    assert share(removed, load) == pytest.approx(int(remove_held), abs=0.05)
-
-
 def test_a_false_fringe_of_held_pixels_keeps_none_of_the_robot():
     fringe = drawn(SHAPE, (100, 60, 200, 62))
     depth = noisy(before_the_room(ROBOT, STANDS_AT_M))

@@ -23,8 +23,6 @@ DEVIATIONS, LEAST_DEVIATION = 3.0, 0.001
 """Of inverse depth, in 1/m."""
 MASKED_SHARE, CORE_SHARE = 0.3, 0.02
 LOOSE_M = 0.1
-LEAST_LOAD, MOST_LOAD = 0.012, 0.05
-"""The side of a square of its area."""
 MISFIT = 0.35
 """Of the mask on other surfaces, or of its outline across which a surface runs on."""
 BODY, OTHER = np.uint8(1), np.uint8(2)
@@ -54,7 +52,7 @@ def robot_pixels(depth: Array, masks: Masks, remove_held: bool = False) -> Mask 
     found = np.zeros(depth.shape, np.uint8)
     if body.any():
         box, region = _region(depth, body, other)
-        if (owners := _owners(region, remove_held)) is None:
+        if (owners := _owners(region)) is None:
             return None
         found[box] = _with_edge(region, owners) * np.uint8(255)
     return found
@@ -85,14 +83,13 @@ def _region(depth: Array, body: Array, other: Array) -> tuple[tuple[slice, slice
     return box, _Region(z, steps, support, body[box].copy(), other[box].copy(), rim, reach)
 
 
-def _owners(region: _Region, remove_held: bool) -> Array | None:
+def _owners(region: _Region) -> Array | None:
     """`BODY` or `OTHER` for the pixels of the surfaces that the robot has a share in."""
     near = _grown(region.body, region.rim)
     bearing, loose = _robot_surfaces(region, near)
-    # Beside the outline, what colour calls held is often only its blur.
-    other = region.other & ~near
-    if not remove_held:
-        other |= _loads(region, bearing)
+    # Beside the outline, a thin strip that colour calls held is only its blur.
+    thick = _grown(~_grown(~(region.other & bearing), region.rim), region.rim)
+    other = region.other & ~near | thick
     seeds = (region.body | near & loose) & ~other
     owners = (seeds * BODY | other * OTHER) * (bearing | loose)
     beyond = spread(region.z, region.steps, bearing | loose, owners, region.reach)
@@ -130,27 +127,6 @@ def _robot_surfaces(region: _Region, near: Array) -> tuple[Array, Array]:
         window = np.s_[max(y - around, 0) : y + around : rim, max(x - around, 0) : x + around : rim]
         loose[label] = (np.abs(z[window][bearing[labels[window]]] - z[y, x]) < LOOSE_M).any()
     return bearing.take(labels), loose.take(labels)
-
-
-def _loads(region: _Region, bearing: Array) -> Array:
-    """Small lumps that stick out of the robot, such as a cube that has the table's colour.
-
-    What the mask misses of the robot itself is a thin strip, a bite out of a link, or large.
-    """
-    body, rim = region.body, region.rim
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * rim + 1,) * 2)
-    thick = cv2.morphologyEx((bearing & ~body).view(np.uint8), cv2.MORPH_OPEN, disc)
-    loads, margin = np.zeros_like(thick), 3 * rim
-    for outline in cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if LEAST_LOAD < cv2.contourArea(outline) ** 0.5 * REACH / region.reach < MOST_LOAD:
-            x, y, width, height = cv2.boundingRect(outline)
-            left, top = max(x - margin, 0), max(y - margin, 0)
-            window = body[top : y + height + margin, left : x + width + margin]
-            around = np.argwhere(window.T).astype(np.int32)
-            centre = x - left + width / 2, y - top + height / 2
-            if not len(around) or cv2.pointPolygonTest(cv2.convexHull(around), centre, False) < 0:
-                cv2.fillPoly(loads, [outline], 1)
-    return loads.view(bool)
 
 
 def _with_edge(region: _Region, owners: Array) -> Array:
