@@ -178,7 +178,7 @@ def print_table(rows: dict[str, Scores], columns: tuple[str, ...]) -> None:
 @click.option("--replays", default=5000, help="For each head.")
 @click.option("--hours", default=20, help="Of one unbroken replay, for each head.")
 @click.option("--paper-trials", default=20, help="As `--trials`, for the paper's method.")
-@click.option("--first-seed", default=510_000, help="Lower seeds were used in development.")
+@click.option("--first-seed", default=500_000, help="Lower seeds were used in development.")
 @click.option("--threads", default=2, help="For learning.")
 @click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps the models.")
 def main(

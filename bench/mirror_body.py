@@ -58,6 +58,17 @@ def recognition_row(rooms: Rooms, scene: str, trials: int, right: str, **setting
     )
 
 
+def recognition_lines(rooms: Rooms, trials: int) -> Iterator[str]:
+    yield "| Scene | Right | Otherwise | Median time | Mask IoU |\n|---|--:|---|--:|--:|"
+    fewer = max(trials // 5, 1)
+    for scene in ROBOTS:
+        yield recognition_row(rooms, scene, trials, "self")
+        yield recognition_row(rooms, scene, fewer, "twin", partner="twin")
+    for beside in ("stranger", "twin"):
+        yield recognition_row(rooms, ROBOTS[0], fewer, "self", beside=beside)
+    yield recognition_row(rooms, "mirror-arm", fewer, "self")
+
+
 @cache
 def people() -> list[Image]:
     with av.open(RECORDINGS / "people" / "one-by-one-person-detection.mp4") as video:
@@ -72,6 +83,14 @@ def other_verdict(rooms: Rooms, scene: str, partner: str) -> str:
         video = islice(cycle(people()), rooms.seed * 97 % len(people()), None)
         session.see = lambda frame: replace(frame, image=next(video))
     return session.until(lambda each: each.verdict == "self", OTHER_S).verdict
+
+
+def other_lines(rooms: Rooms, trials: int) -> Iterator[str]:
+    yield f"\n| Partner | After {OTHER_S:g} s, or at the first `self` |\n|---|---|"
+    for partner in OTHERS:
+        scenes = islice(cycle(ROBOTS), trials // len(OTHERS))
+        verdicts = Counter(other_verdict(rooms, scene, partner) for scene in scenes)
+        yield f"| {partner} | {', '.join(f'{n} {each}' for each, n in verdicts.items())} |"
 
 
 def reaching_poses(session: MirrorSession) -> Array:
@@ -130,7 +149,7 @@ def touch_lines(rooms: Rooms, sessions: int) -> Iterator[str]:
         session = rooms.open("mirror-nao", beside="twin")
         session.until(lambda each: each.verdict == "self")
         outcomes["on a twin beside", str(try_touch(session))] += 1
-    yield "| Mark | Outcome | Trials |\n|---|---|--:|"
+    yield "\n| Mark | Outcome | Trials |\n|---|---|--:|"
     yield from (f"| {kind} | {what} | {n} |" for (kind, what), n in sorted(outcomes.items()))
     yield f"\nMedian gap {np.median(gaps_m) * 100:.1f} cm. Commands outside the ranges: {strays}."
 
@@ -145,21 +164,13 @@ def main(trials: int, others: int, touch_rooms: int, first_seed: int) -> None:
     cv2.setNumThreads(1)
     with TemporaryDirectory() as folder:
         rooms = Rooms(first_seed, photographs.rooms(REPORT_ONLY, Path(folder)))
-        click.echo("| Scene | Right | Otherwise | Median time | Mask IoU |\n|---|--:|---|--:|--:|")
-        for scene in ROBOTS:
-            click.echo(recognition_row(rooms, scene, trials, "self"))
-            click.echo(recognition_row(rooms, scene, trials // 5, "twin", partner="twin"))
-        for beside in ("stranger", "twin"):
-            click.echo(recognition_row(rooms, ROBOTS[0], trials // 5, "self", beside=beside))
-        click.echo(recognition_row(rooms, "mirror-arm", trials // 5, "self"))
-        click.echo(f"\n| Partner | After {OTHER_S:g} s, or at the first `self` |\n|---|---|")
-        for partner in OTHERS:
-            scenes = islice(cycle(ROBOTS), others // len(OTHERS))
-            verdicts = Counter(other_verdict(rooms, scene, partner) for scene in scenes)
-            click.echo(
-                f"| {partner} | {', '.join(f'{n} {each}' for each, n in verdicts.items())} |"
-            )
-        click.echo("\n" + "\n".join(touch_lines(rooms, touch_rooms)))
+        for lines, number in (
+            (recognition_lines, trials),
+            (other_lines, others),
+            (touch_lines, touch_rooms),
+        ):
+            for line in lines(rooms, number) if number else ():
+                click.echo(line)
 
 
 if __name__ == "__main__":

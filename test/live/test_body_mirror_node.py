@@ -45,7 +45,7 @@ def test_it_knows_its_reflection_and_touches_a_mark_only_when_asked(tmp_path):
         assert not asked
         assert live.call("body_mirror/touch").success
         live.wait(lambda: touch and touch[-1].data.startswith(("done", "failed")), "the end", 300)
-        assert touch[-1].data == "done: I have touched the mark."
+        assert touch[-1].data == "done: I have brought my hand to the mark."
 
         pose = dict(zip(stage.limits, stage.home, strict=True))
         pose |= dict(zip(asked[-2].name, asked[-2].position, strict=True))

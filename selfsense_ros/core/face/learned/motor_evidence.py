@@ -17,9 +17,8 @@ LEAST_NOISE = 0.06
 MOTOR_CAP = 8.0
 DOUBT, CONFIRMED = -1.0, 2.0
 SHARP = 0.33
-GAINS, WIDTHS = np.array([1.0, 1.0, 0.55, 0.15]), np.array([0.65, 1.1, 1.0, 1.0])
-GAIN_PRIOR = np.array([0.6, 0.28, 0.08, 0.04])
-"""In a new room a motor may be read more or less sharply than in learning, or show less."""
+GAINS, GAIN_PRIOR = np.array([1.0, 0.55, 0.15]), np.array([0.85, 0.11, 0.04])
+"""In a new room, or under glare, a motor may show less than it did in learning."""
 FORGETTING = 0.05
 TARGETS = (np.arange(32) + 0.5) / 16 - 1
 
@@ -43,14 +42,10 @@ class MotorEvidence(SequentialTest):
 
     @property
     def unconfirmed(self) -> Array:
-        """The easily read motors that have moved, but have yet to be seen to follow."""
+        """Motors that seem to go the other way, and easily read ones not yet seen to follow."""
         shows = self._sharp & (self._gain_weights[self.view, :, -1] < 0.5)
-        return shows & (self._travel > 0.1) & (self.motors[self.view] < CONFIRMED)
-
-    @property
-    def doubted(self) -> Array:
-        """The motors that seem so far to go the other way."""
-        return self.motors[self.view] < DOUBT
+        odds = self.motors[self.view]
+        return (odds < DOUBT) | (shows & (self._travel > 0.1) & (odds < CONFIRMED))
 
     def is_telling(self, change: Array) -> bool:
         """Whether some motor's change could be told from its opposite."""
@@ -76,9 +71,8 @@ class MotorEvidence(SequentialTest):
 
     def _by_gain(self, read: Array, change: Array) -> Array:
         expected = self._slope * change
-        spreads = self._spread(expected)[..., None] * WIDTHS
-        misses = (read[..., None] - expected[..., None] * GAINS) / spreads
-        return self._gain_weights * (np.exp(-np.square(misses) / 2) / WIDTHS + MISREADING)
+        misses = (read[..., None] - expected[..., None] * GAINS) / self._spread(expected)[..., None]
+        return self._gain_weights * (np.exp(-np.square(misses) / 2) + MISREADING)
 
     def _spread(self, expected: Array) -> Array:
         return np.hypot(self._noise, SIZE_ERROR * expected)

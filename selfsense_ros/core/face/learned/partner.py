@@ -18,7 +18,8 @@ LEAST_EXPRESSIONS = 3
 LONGEST_PAUSE = 3
 PATIENCE = 8
 """After this many expressions a motor that shows nothing, as if broken, is not waited for."""
-OPPOSED = -7.0
+SUSPECT, OPPOSED = -3.5, -7.0
+"""A motor's log odds of following, below which `self` is withheld, and refused."""
 SURPRISE = -3.0
 """A loss that one misread motor can't cause. It withdraws a verdict at once."""
 FOLLOWING, COPYING = 0.75, 0.62
@@ -70,7 +71,8 @@ class FacePartner:
         opposed = evidence.motors[evidence.view].min() < OPPOSED
         if not evidence.accepts(standing) or opposed or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
-        awaited = evidence.doubted | (evidence.unconfirmed & (self._count < PATIENCE))
+        awaited = evidence.unconfirmed & (self._count < PATIENCE)
+        awaited |= evidence.motors[evidence.view] < SUSPECT
         if standing not in ("self", "twin") and (unconfirmed := self._names(awaited)):
             return "undecided", f"I have yet to see it follow my {unconfirmed}."
         sideways = self._names(evidence.sideways)

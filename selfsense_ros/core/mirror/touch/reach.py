@@ -25,6 +25,8 @@ LEAST_PIXELS = 6
 CANDIDATES = 20_000
 OVERDRAWN = 0.15
 """Poses are drawn this share beyond each range and clipped, since a touch is often at a limit."""
+SLACK = np.array([1.0, 1.3])
+"""In hand sizes, beside the mark and before it. Its depth is only assumed."""
 ARRIVED = 0.2
 """Of a joint's range."""
 SETTLE_S, TOUCH_S, PATIENCE_S = 0.5, 2.5, 3.5
@@ -173,13 +175,13 @@ class Reach:
         if not plans:
             return self.give_up("I could not see my hands in the mirror.")
         plan = min(plans, key=lambda each: np.hypot(*each.misses))
-        if plan.misses.max() > self._settings.hand_size:
+        if (plan.misses > self._settings.hand_size * SLACK).any():
             return self.give_up("The mark is out of my reach within the babbler's ranges.")
         self.state, self.reason = "reaching", "I am bringing my hand to the mark."
         yield plan.pose, SETTLE_S
         self.state, self.reason = "touching", "My hand is at the mark."
         yield plan.pose, TOUCH_S
-        self.state, self.reason = "returning", "I have touched the mark."
+        self.state, self.reason = "returning", "I have brought my hand to the mark."
         yield home, SETTLE_S
         self.state = "done"
         return None
