@@ -8,7 +8,6 @@ from selfsense_ros.core.body.learned.inference.measures import Measures
 TOUCH_PX = 3
 NOTABLE_AREA = 24
 PARTED_S = 0.15
-GRIP = 200
 
 
 @dataclass(slots=True)
@@ -61,7 +60,7 @@ def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
         + 8 * notable
         + {True: -5, None: 0, False: 41}[region.together]
         + (-20 if region.carried else 23 * min(now.at_border / 8, 1) * entered)
-        - GRIP * grip(region)
+        - 200 * grip(region)
         - 16 * robot_moves
         - 55 * (now.edges_before + 20) / (now.edges_before + now.edges_now + 40)
         - 75 * like_scene

@@ -1,11 +1,10 @@
 """Carries what is known of some patches to all that look alike."""
 
 import numpy as np
-from numpy.polynomial.polynomial import polyvander2d
 
-from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.arrays import Array
 
-COMPONENTS, ROLLS = 64, 3
+COMPONENTS = 64
 UNLIKE, ALIKE = 0.45, 0.7
 """Cosines between which a match goes from counting for nothing to counting in full."""
 ABSTENTIONS = 0.04
@@ -50,24 +49,6 @@ class Matches:
         """From -1 to 1: what those few frames that have `votes` say of a patch's matches."""
         cast = self._weights * votes.take(self._best)
         return (cast.sum(axis=2) / np.abs(cast).sum(axis=2).clip(1)).reshape(self._shape)
-
-
-def rolled(pictures: list[Image]) -> list[Image]:
-    """Some of them, each wrapped round by another step, so that no place keeps its content."""
-    sides = np.array(pictures[0].shape[:2])
-    return [
-        np.roll(pictures[n * len(pictures) // ROLLS**2], sides * steps // ROLLS, (0, 1))
-        for n, steps in enumerate(np.ndindex(ROLLS, ROLLS))
-    ]
-
-
-def place_trend(features: Array) -> Array:
-    """What the features of `rolled` pictures say of where a patch is, and not of what it shows."""
-    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in features.shape[1:3]), indexing="ij")
-    basis = polyvander2d(y.ravel(), x.ravel(), (3, 3))[:, np.add(*np.indices((4, 4))).ravel() <= 3]
-    mean = features.mean(axis=0).reshape(len(basis), -1)
-    trend = basis @ np.linalg.lstsq(basis, mean - mean.mean(axis=0), rcond=None)[0]
-    return trend.astype(np.float32).reshape(features.shape[1:])
 
 
 def likeness(features: Array, body: Array, weights: Array) -> Array:

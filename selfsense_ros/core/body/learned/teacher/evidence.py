@@ -28,10 +28,8 @@ ANCHORED_SHARE = 0.1
 class Evidence:
     """Layers are (key frames, height, width) at the working size; from -1 to 1 is full scale."""
 
-    def __init__(
-        self, pictures: Array, features: Array, trend: Array, cues: Array, places: Array
-    ) -> None:
-        self._features, self._trend, reduced = features, trend, whitened(features)
+    def __init__(self, pictures: Array, features: Array, cues: Array, places: Array) -> None:
+        self._features, reduced = features, whitened(features)
         self._to_patches = partial(resized, size=features.shape[2:0:-1])
         self._to_pixels = partial(resized, size=pictures.shape[2:0:-1])
         self._matches, self._consensus = Matches(reduced), Consensus(pictures, reduced, places)
@@ -59,7 +57,7 @@ class Evidence:
     def likely_patches(self) -> Array:
         """Where it is worth looking for the body."""
         seeds = self._moving > MOVING
-        likely = seeds | (self._looks(self._features, seeds.astype(np.float32)) > MAY_BE_BODY)
+        likely = seeds | (self._looks(seeds.astype(np.float32)) > MAY_BE_BODY)
         return joined(likely.astype(np.float32), seeds, 0) > 0.5
 
     def add_clicks(self, clicked: Array) -> None:
@@ -75,9 +73,8 @@ class Evidence:
         return (self.moving - MOVING + self._hinted) / SURE
 
     def given(self, body: Array) -> Array:
-        """With the look of the `body` that has been found so far. Without the `trend`, an arm that
-        keeps to one corner would look like all that is in that corner."""
-        looks = self._to_pixels(self._looks(self._features - self._trend, self._to_patches(body)))
+        """With the look of the `body` that has been found so far."""
+        looks = self._to_pixels(self._looks(self._to_patches(body)))
         return (looks - LOOKS_LIKE_BODY + self._by_motion + self._hinted) / SURE
 
     def agreed(self, chances: Array) -> Array:
@@ -85,6 +82,6 @@ class Evidence:
         anchors = np.where(np.abs(self._hinted) > 0.5, self._hinted > 0, self.moving > MOVING)
         return self._consensus.agreed(joined(chances, anchors, ANCHORED_SHARE))
 
-    def _looks(self, features: Array, body: Array) -> Array:
+    def _looks(self, body: Array) -> Array:
         weights = np.where(body > 0.5, np.float32(1), self._room_weights)
-        return likeness(features, body, weights)
+        return likeness(self._features, body, weights)

@@ -11,7 +11,6 @@ from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.learned.dataset import Dataset, KeyFrame
 from selfsense_ros.core.body.learned.flow import resizing
 from selfsense_ros.core.body.learned.pixels import above
-from selfsense_ros.core.body.learned.teacher.appearance import place_trend, rolled
 from selfsense_ros.core.body.learned.teacher.evidence import Evidence
 from selfsense_ros.core.body.learned.teacher.layers import in_parallel, resized
 from selfsense_ros.core.body.learned.teacher.networks import Networks
@@ -33,10 +32,8 @@ def label_key_frames(
     pictures, small = [dataset.picture(row) for row in rows], dataset.lesson.images[rows]
     size, places = small.shape[2:0:-1], places[rows]
 
-    report = partial(progress, "Describing key frames")
-    described = np.array(in_parallel(report, networks.describe, pictures + rolled(pictures)))
-    features, trend = described[: len(rows)], place_trend(described[len(rows) :])
-    evidence = Evidence(small, features, trend, resized((x.cues for x in keys), size), places)
+    features = in_parallel(partial(progress, "Describing key frames"), networks.describe, pictures)
+    evidence = Evidence(small, np.array(features), resized((x.cues for x in keys), size), places)
     regions = in_parallel(
         partial(progress, "Finding their parts"),
         partial(Parts, networks),
