@@ -79,7 +79,8 @@ class Regions:
         comparing = self._uncompared_s + seconds >= COMPARE_S
         self._uncompared_s = 0.0 if comparing else self._uncompared_s + seconds
 
-        regions, absences, visitors, motion, presence = {}, [], [], 0.0, 0.0
+        regions, absences, motion, presence = {}, [], 0.0, 0.0
+        visitors: list[bool] = []  # For each, whether it has been left behind.
         fates = np.full(count, kinds.NEW_SCENE if least > OWN else kinds.SHADOW, np.uint8)
         areas = measures[:, 0] + measures[:, 1]
         for label in np.argsort(-areas)[: min(np.sum(areas >= LEAST_AREA), MOST_REGIONS)].tolist():

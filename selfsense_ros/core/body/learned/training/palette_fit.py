@@ -1,5 +1,7 @@
 """The colours that the body can have."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -17,7 +19,7 @@ the share, with less smoothing, below which it is `DOUBTED`."""
 
 def fit_palette(dataset: Dataset, rows: Array) -> Array:
     """uint8 (BINS, BINS, BINS): the body's greatest chance, from those key frames in any light."""
-    sharp = [(dataset.picture(row), dataset.key_frames[row].label) for row in rows]
+    sharp: list[Any] = [(dataset.picture(row), dataset.key_frames[row].label) for row in rows]
     # The body's own colours blend at the working size.
     size = dataset.lesson.images.shape[2:0:-1]
     small = [[cv2.resize(x, size, interpolation=cv2.INTER_AREA) for x in pair] for pair in sharp]
@@ -32,4 +34,4 @@ def _shares(labelled: list[tuple[Image, Mask]]) -> Array:
         for picture, label in labelled
         for light in LIGHTS
     )
-    return counts / max(np.sum(counts), 1)
+    return np.divide(counts, max(np.sum(counts), 1))
