@@ -128,7 +128,8 @@ class BodyJudge:
             return result
         mask = outline(frame.image, partner)
         body = (mask > 0) | partner.trunk(mask.shape, MARKED_TRUNK)
-        self._unmarked = self._unmarked or Unmarked(frame.image, body)
+        images = [gesture.after.image for gesture in self._gestures]
+        self._unmarked = self._unmarked or Unmarked(images, body)
         self.mark = self._unmarked.find_mark(list(self._gestures))
         result = replace(result, reflection_mask=frame.enlarged(mask))
         _draw_round(np.asarray(result.seen), mask, OUTLINE_COLOUR)

@@ -24,16 +24,20 @@ class Mark:
 
 @dataclass(frozen=True)
 class Unmarked:
-    """The picture, and where the robot is in it."""
+    """Pictures with the arms in their several poses, and where the robot is."""
 
-    image: Image
+    images: Sequence[Image]
     body: Array
 
     def find_mark(self, gestures: Sequence[Gesture]) -> Mark | None:
         """It must show after both of the last two gestures, where things seldom move."""
-        now, before = (differing(each.after.image, self.image) for each in gestures[-2:])
+        before, now = (each.after.image for each in gestures[-2:])
         restless = np.sum([gesture.changed for gesture in gestures], axis=0) >= 2
-        patches = cv2.morphologyEx(now & before & ~restless, cv2.MORPH_OPEN, NEIGHBOURS)
+        patches = differing(before, self.images[-1]) & ~restless
+        for image in self.images:
+            if patches.any():
+                patches &= differing(now, image)
+        patches = cv2.morphologyEx(patches, cv2.MORPH_OPEN, NEIGHBOURS)
         _, labels, stats, centres = cv2.connectedComponentsWithStats(patches)
         areas = stats[:, cv2.CC_STAT_AREA]
         found = np.flatnonzero(areas >= LEAST_PIXELS)[1:]
