@@ -49,6 +49,7 @@ def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
     unshaded = 1 - now.by_shadow / outline
     notable = region.aloof * min(now.area / NOTABLE_AREA, 1) ** 2 * unshaded
     entered = now.gap > TOUCH_PX or region.parted_s > 0 or not robot_moves
+    roaming = region.parted_s > 2 * PARTED_S and now.gap > TOUCH_PX
     moving = (
         -17
         + 15 * math.log1p(now.moving)
@@ -59,11 +60,11 @@ def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
         + 7 * now.far / now.area
         + 8 * notable
         + {True: -5, None: 0, False: 41}[region.together]
-        + (-20 if region.carried else 23 * min(now.at_border / 8, 1) * entered)
+        + (-20 if region.carried and not roaming else 23 * min(now.at_border / 8, 1) * entered)
         - 200 * grip(region)
         - 16 * robot_moves
         - 55 * (now.edges_before + 20) / (now.edges_before + now.edges_now + 40)
-        - 75 * like_scene
+        - (45 if roaming else 75) * like_scene
         - 12 * like_body
     )
     # A piece of the scene that shifts where the robot has not been moves by itself, however slowly.

@@ -18,7 +18,9 @@ from selfsense_ros.core.body.learned.inference.drawing import (
 from selfsense_ros.core.body.learned.inference.loads import foreign_colours
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S, Scene
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation
-from selfsense_ros.core.body.learned.pixels import above, dilate
+from selfsense_ros.core.body.learned.pixels import above, dilate, erode
+
+LEANING = 18
 
 
 class Pictures:
@@ -35,7 +37,13 @@ class Pictures:
         return enlarged(mask, self._image)
 
     def body(self) -> Mask:
-        return self._with_load(outlined(self._seen.body, self._image, self._seen.small), 0)
+        """The refiner leaves pinholes, and errs on the thin side."""
+        chance = cv2.convertScaleAbs(erode(dilate(self._seen.body, 1), 1), beta=LEANING)
+        mask = outlined(chance, self._image, self._seen.small)
+        if self._load:  # A thin strip may as well be the body's own edge.
+            (window, load), radius = self._load, 2 * len(mask) // len(self._seen.detail)
+            cv2.subtract(mask[window], dilate(erode(load, radius), radius), mask[window])
+        return mask
 
     def held(self) -> Mask:
         return self._with_load(
@@ -108,9 +116,8 @@ class Pictures:
         found = self._foreign
         if found is None or not (windows := matching_windows(found, self._image, 1)):
             return None
-        return windows[1], above(
-            cv2.resize(found[windows[0]], self._image[windows[1]].shape[1::-1]), 10
-        )
+        cover = cv2.resize(found[windows[0]], self._image[windows[1]].shape[1::-1])
+        return windows[1], above(cover, 10)
 
     def _with_load(self, mask: Mask, level: int) -> Mask:
         if self._load:
