@@ -27,12 +27,13 @@ class RoomMatch:
 
 def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> RoomMatch:
     """`turned` is the homography to the reference view that the joints account for."""
-    offset = shift_since_learning(model, picture, turned)
-    offset = NO_OFFSET if offset is None else offset
+    # The body may fill much of the picture, and be where it is not expected.
+    found = shift_since_learning(model, picture, turned)
+    offset, has_landmarks = NO_OFFSET if found is None else found, found is not None
     room = warp(model.room, translation(*-model.reach[:2]) @ turned @ offset, model.size, 0)
     shared = (room[..., 3] == 255) & (clear > 0)
     if shared.mean() < 0.1:
-        return RoomMatch(offset)
+        return RoomMatch(offset, has_landmarks)
 
     def alike(image: Image) -> float:
         return _correlation(*(_shapes(each)[shared] for each in (image, room[..., :3])))
@@ -41,7 +42,7 @@ def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> R
     for name, code in FLIPS.items():
         if alike(cv2.flip(picture, code)) > max(upright + 0.15, ALIKE):
             return RoomMatch(offset, False, f"the picture is {name}, unlike in learning")
-    if upright < ALIKE:
+    if upright < ALIKE and not has_landmarks:
         return RoomMatch(offset)
     now, learned = (_hues(each[shared, :3]) for each in (picture, room))
     if not now.any() and learned.std() > 0.01:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.learned.body_picture import ANYWHERE
 from selfsense_ros.core.body.learned.flow import translation, warp
 from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.alignment import Aligned, Aligner
@@ -126,7 +127,7 @@ class Segmenter:
 
     def _start(self, small: Image, expected: Expectation) -> None:
         self._mounting, self._regions = Mounting(self._size), Regions(small.shape[:2])
-        self._clear = ~above(self._mounting.prior(expected)[0], 60)
+        self._clear = ~above(self._mounting.prior(expected)[0], ANYWHERE)
         self.aligner = Aligner(self._model, small, expected.camera_rotation, self._clear)
         self._recent_gaps: Array = np.zeros(small.shape[:2], np.float32)
         self._last, self._grey = None, not np.ptp(small, axis=2).any()
