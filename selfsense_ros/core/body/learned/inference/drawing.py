@@ -1,15 +1,13 @@
 """Draws what was seen at the working size onto the camera's own pixels."""
 
 import math
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
+from selfsense_ros.core.body.objects.view import Window
 from selfsense_ros.core.kernels import kernel
-
-Window: TypeAlias = tuple[slice, slice]
 
 PULL = 100
 """The most that a pixel's colour changes its chance, of 255."""
