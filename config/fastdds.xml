@@ -41,4 +41,21 @@
       </heartbeatPeriod>
     </times>
   </data_writer>
+
+  <!-- A new client's reply is dropped unless its reader is found in time, by default 0.1 s. -->
+  <data_writer profile_name="service">
+    <qos>
+      <reliability>
+        <max_blocking_time>
+          <sec>3</sec>
+        </max_blocking_time>
+      </reliability>
+    </qos>
+    <times>
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>30000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>
