@@ -1,12 +1,10 @@
 .PHONY: setup demo test opengl lint docs bench
 
-WITHOUT_ROS = grep -q none .venv/ros
-
 setup:
 	@scripts/setup
 
 demo: setup
-	@if $(WITHOUT_ROS); then scripts/run scripts/demo_without_ros; else scripts/run selfsense demo; fi
+	@if grep -q none .venv/ros; then scripts/run scripts/demo_without_ros; else scripts/run selfsense demo; fi
 
 # Without OpenGL this fails with one line of advice, where the tests would fail by the hundred.
 opengl:
@@ -26,10 +24,5 @@ docs:
 	scripts/run python scripts/node_reference.py >docs/nodes.md.new
 	mv docs/nodes.md.new docs/nodes.md
 
-# Every script runs, even after one has missed its target.
-bench: setup
-	@status=0; for script in bench/[!_]*.py; do \
-		echo "== $$script"; \
-		if $(WITHOUT_ROS) && grep -q support.live $$script; then echo "Left out: needs ROS 2."; \
-		else scripts/run python $$script || status=1; fi; \
-	done; exit $$status
+bench:
+	scripts/run python bench/run.py

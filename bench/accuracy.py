@@ -2,8 +2,6 @@
 
 import csv
 import heapq
-import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -16,6 +14,7 @@ import click
 import cv2
 import numpy as np
 from _rows import ROWS, Row
+from _tables import Table
 from _takes import Take
 
 from selfsense_ros.core.body.experience import Experience
@@ -41,28 +40,29 @@ from selfsense_ros.io.recording import Recording
 ROOT = Path(__file__).resolve().parents[1]
 METHODS = ("learned", "paper", "mog2")
 REAL_ROBOTS = ("g1", "franka")
-COLUMNS = {
-    "AUROC": ".3f",
-    "found": ".1%",
-    "false alarms": ".1%",
-    "quiet": ".1%",
-    "right cause": ".1%",
-    "identities": "d",
-    "whole IoU": ".3f",
-    "arm IoU": ".3f",
-    "ball kept": ".1%",
-    "no ghost": ".1%",
-    "visitor kept": ".1%",
-    "unknown": ".1%",
+DETECTION = {"AUROC": "{:.3f}", "found": "{:.1%}", "false alarms": "{:.1%}"}
+BASELINE_COLUMNS = DETECTION | {"arm IoU": "{:.3f}", "ball kept": "{:.1%}"}
+COLUMNS = BASELINE_COLUMNS | {"visitor kept": "{:.1%}", "right cause": "{:.0%}"}
+PEEKABOO_LEAST = {"drawn in place": 0.9, "identity kept": 0.95, "surprised by impossible": 0.95}
+PEEKABOO_MOST = {"surprised by possible": 0.05}
+STILL_CAMERA = {
+    "AUROC": 0.99,
+    "found": 0.95,
+    "arm IoU": 0.9,
+    "ball kept": 0.99,
+    "visitor kept": 0.9,
+    "right cause": 0.9,
 }
-PEEKABOO_COLUMNS = {
-    "passes": "d",
-    "drawn in place": ".1%",
-    "identity kept": ".1%",
-    "trials": "d",
-    "surprised by impossible": ".1%",
-    "surprised by possible": ".1%",
+TARGETS = {
+    "Real": ({"AUROC": 0.98, "found": 0.95}, {"false alarms": 0.05}),
+    "Still camera": (STILL_CAMERA, {"false alarms": 0.01}),
+    "Disturbed": (STILL_CAMERA | {"found": 0.9}, {"false alarms": 0.01}),
+    "Head turning": (
+        STILL_CAMERA | {"AUROC": 0.98, "found": 0.9, "ball kept": 0.95},
+        {"false alarms": 0.01},
+    ),
 }
+"""The least and the most, for each kind of row."""
 SHEET_COLUMNS = 6
 MOG2_WARM_UP = 0.25
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -196,6 +196,16 @@ def _tile(outcome: Outcome, label: int, index: int, body: Any) -> tuple[bool, An
     return label not in (LEFT_OUT, flagged), np.vstack((overlay, outcome.enhanced))
 
 
+def _kind(row: str) -> str:
+    if row in REAL_ROBOTS:
+        return "Real"
+    if row.endswith("peekaboo"):
+        return "Peekaboo"
+    if "-head" in row:
+        return "Head turning"
+    return "Disturbed" if row.endswith(("pushed", "wrong-joints")) else "Still camera"
+
+
 @click.command(help=__doc__)
 @click.argument("rows", nargs=-1)
 @click.option("--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS)
@@ -223,6 +233,9 @@ def main(
     for robot in REAL_ROBOTS:
         if (recordings / robot).is_dir():
             jobs[robot] = partial(bench.real, recordings / robot)
+        elif robot in rows:
+            click.echo(f"Left out: needs {robot} in {recordings}.")
+            return
         else:
             click.echo(f"Leaving out {robot}: it is not in {recordings}.", err=True)
     chosen = [name for name in jobs if any(fnmatch(name, pattern) for pattern in rows or "*")]
@@ -233,23 +246,31 @@ def main(
             take.render(cache)
         return
 
-    tables = defaultdict(list)
-    for name, method in product(chosen, methods):
-        columns = PEEKABOO_COLUMNS if name.endswith("peekaboo") else COLUMNS
-        if columns is PEEKABOO_COLUMNS and method != "learned":
-            continue
-        began = time.process_time()
+    def add(table: Table, title: str, name: str, method: str) -> None:
         try:
-            figures = jobs[name](method)
-            cells = [format(figures[c], f) if c in figures else "" for c, f in columns.items()]
+            table.add(title, jobs[name](method))
         except SelfsenseError as error:
-            cells = [f"refused: {error}", *[""] * (len(columns) - 1)]
-        line = f"| {name} | {' | '.join(cells)} |"
-        tables[(method, *columns)].append(line)
-        click.echo(f"{method} {line} {time.process_time() - began:.0f} s", err=True)
-    for (method, *headings), lines in tables.items():
-        click.echo(f"\n### `{method}`, seed {seed}\n\n| Row | {' | '.join(headings)} |")
-        click.echo("\n".join(["|---" + "|--:" * len(headings) + "|", *lines]))
+            table.refused(title, error)
+
+    peekaboo = [name for name in chosen if _kind(name) == "Peekaboo"]
+    chosen = [name for name in chosen if name not in peekaboo]
+    only_real = set(chosen) <= set(REAL_ROBOTS)
+    if chosen and "learned" in methods:
+        table = Table("Row", DETECTION if only_real else COLUMNS)
+        for kind, targets in TARGETS.items():
+            if names := [name for name in chosen if _kind(name) == kind]:
+                table.targets(*targets, title=kind)
+            for name in names:
+                add(table, name, name, "learned")
+    if peekaboo and "learned" in methods:
+        table = Table("Row", dict.fromkeys(PEEKABOO_LEAST | PEEKABOO_MOST, "{:.1%}"))
+        table.targets(PEEKABOO_LEAST, PEEKABOO_MOST)
+        for name in peekaboo:
+            add(table, name, name, "learned")
+    if chosen and (baselines := [method for method in methods if method != "learned"]):
+        table = Table("Row, method", DETECTION if only_real else BASELINE_COLUMNS)
+        for name, method in product(chosen, baselines):
+            add(table, f"{name}, {method}", name, method)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 import click
 import numpy as np
+from _tables import Table
 
 from selfsense_ros.core.babbling.babbler import Babbler
 from selfsense_ros.core.babbling.settings import BabblingSettings
@@ -75,8 +76,8 @@ def time_to_reach(goal: float, ious: Sequence[float]) -> float:
 @click.option("--seed", default=41)
 @click.option("--effort", default=1.0, help="Of each of the eight learning runs a scene needs.")
 def main(scenes: Sequence[str], seed: int, effort: float) -> None:
-    print(f"| Scene | Strategy | {' | '.join(f'IoU at {s} s' for s in SECONDS)} | Same IoU after |")
-    print("|---" * (len(SECONDS) + 3) + "|")
+    columns = {f"{seconds} s": "{:.3f}" for seconds in SECONDS} | {"same IoU after": "{:.0f} s"}
+    table = Table("Scene, strategy", columns)
     for scene in scenes:
         # Straight lines between uniformly drawn poses favour neither strategy.
         test = list(babble(scene, seed, "expressions", TEST_S, test=True))
@@ -86,9 +87,8 @@ def main(scenes: Sequence[str], seed: int, effort: float) -> None:
             ious[strategy] = [mask_iou(learning, seconds, test, effort) for seconds in SECONDS]
         goal = min(curve[-1] for curve in ious.values())
         for strategy, curve in ious.items():
-            cells = " | ".join(f"{iou:.3f}" for iou in curve)
-            reached = f"{time_to_reach(goal, curve):.0f} s ({goal:.3f})"
-            print(f"| {scene} | {strategy} | {cells} | {reached} |", flush=True)
+            figures = *curve, time_to_reach(goal, curve)
+            table.add(f"{scene}, {strategy}", dict(zip(columns, figures, strict=True)))
 
 
 if __name__ == "__main__":

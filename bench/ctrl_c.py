@@ -1,9 +1,9 @@
 """How soon each node ends after Ctrl-C, while frames and joint states flow."""
 
-import sys
 import tempfile
 
 import click
+from _tables import Table
 
 from selfsense_ros.nodes.graph import body_nodes
 from support.feed import Feed
@@ -25,11 +25,10 @@ def main(tries):
                 if status:
                     click.echo(f"{name} ended with {status}:\n{live.log(name)[-2000:]}", err=True)
     statuses, times_s = zip(*endings, strict=True)
-    click.echo(
-        f"{statuses.count(0)} of {len(endings)} nodes ended cleanly, "
-        f"the slowest after {max(times_s):.1f} s (target {TARGET_S:.0f} s)."
-    )
-    sys.exit(max(times_s) > TARGET_S)
+    table = Table("After Ctrl-C", {"ended cleanly": "{:.1%}", "slowest": "{:.1f} s"})
+    table.targets({"ended cleanly": 1}, {"slowest": TARGET_S})
+    figures = {"ended cleanly": statuses.count(0) / len(endings), "slowest": max(times_s)}
+    table.add(f"{len(endings)} nodes", figures)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from _tables import Figures, Table
 from cells.assets import INSTALL, installed
 from cells.cell import CELLS, REPORT, TUNING
 from cells.depth_camera import capture
@@ -32,9 +33,11 @@ from support.live_models import start_body
 
 FPS, LAP_FRAMES, TIMED_S = 30, 120, 12
 FORMS = {"depth": (Image, "16UC1"), "points": (PointCloud2, "cloud")}
+LEAST = {"robot removed": 0.995, "cube kept": 0.9, "hand kept": 0.9, "room kept": 0.995}
+PACE = {"sent": "{:.1f} Hz", "published": "{:.1%}", "share of a core": "{:.0%}"}
 
 
-def accuracy(model: api.Model, cell: str) -> str:
+def accuracy(model: api.Model, cell: str) -> Figures:
     """Pooled over every fifth frame of the cell's work, without and with a hand near."""
     rng, frames, filtered = np.random.default_rng(0), 0, 0
     pixels, masked, removed = np.zeros((3, len(Label)))
@@ -56,14 +59,14 @@ def accuracy(model: api.Model, cell: str) -> str:
                 for counts, chosen in ((pixels, 1), (masked, masks.body), (removed, robot)):
                     counts += np.bincount(labels[(depth > 0) & (chosen > 0)], minlength=len(Label))
     gone = removed / pixels
-    figures = (
-        f"{masked[Label.ROBOT] / pixels[Label.ROBOT]:.1%}",
-        f"{gone[Label.ROBOT]:.2%}",
-        *(f"{1 - gone[label]:.1%}" for label in (Label.LOAD, Label.VISITOR)),
-        f"{1 - gone[Label.SCENE]:.2%}",
-        f"{filtered / frames:.1%}",
-    )
-    return " | ".join(figures)
+    return {
+        "robot in the mask": masked[Label.ROBOT] / pixels[Label.ROBOT],
+        "robot removed": gone[Label.ROBOT],
+        "cube kept": 1 - gone[Label.LOAD],
+        "hand kept": 1 - gone[Label.VISITOR],
+        "room kept": 1 - gone[Label.SCENE],
+        "published": filtered / frames,
+    }
 
 
 class DepthFeed(Feed):
@@ -88,7 +91,7 @@ class DepthFeed(Feed):
         return sent_s
 
 
-def pace(model: api.Model, cell: str) -> Iterator[str]:
+def pace(model: api.Model, cell: str) -> Iterator[tuple[str, Figures]]:
     robot, rng = perform(CELLS[cell], "work"), np.random.default_rng(0)
     robot.settings = robot.settings.model_copy(update={"fps": FPS})
     samples, depths = [], []
@@ -97,10 +100,10 @@ def pace(model: api.Model, cell: str) -> Iterator[str]:
         samples += sampled
         depths.append(capture(robot.stage.depth(), truth.pictures["labels"], rng)[0])
     for topic in FORMS:
-        yield f"{topic} | {timed(model, samples, depths, topic)}"
+        yield topic, timed(model, samples, depths, topic)
 
 
-def timed(model: api.Model, samples: list[Sample], depths: list, topic: str) -> str:
+def timed(model: api.Model, samples: list[Sample], depths: list, topic: str) -> Figures:
     with tempfile.TemporaryDirectory() as folder, LiveGraph(folder, big_images=True) as live:
         arrivals: list[None] = []
         output = FORMS[topic][0], f"{topic}/filtered", lambda _: arrivals.append(None)
@@ -118,8 +121,12 @@ def timed(model: api.Model, samples: list[Sample], depths: list, topic: str) -> 
         before, end_s = counters(), time.monotonic() + TIMED_S
         feed.until(lambda: time.monotonic() > end_s)
         published, sent, own_s, others_s = counters() - before
-    shares = published / sent, own_s / TIMED_S, others_s / TIMED_S
-    return f"{sent / TIMED_S:.1f} | " + " | ".join(f"{share:.1%}" for share in shares)
+    return {
+        "sent": sent / TIMED_S,
+        "published": published / sent,
+        "share of a core": own_s / TIMED_S,
+        "other nodes' share": others_s / TIMED_S,
+    }
 
 
 @click.command(help=__doc__)
@@ -134,13 +141,14 @@ def main(cells: tuple[str, ...], tuning: bool, models: Path | None, only: str | 
     cells = cells or tuple(cell.name for cell in (TUNING if tuning else REPORT))
     learned = {cell: Bench(models, None).learn(CellTake(cell, "babble")).model for cell in cells}
     if only != "pace":
-        click.echo("| Cell | Robot in the mask | Removed | Cube | Hand | Room | Published |")
+        table = Table("Cell", dict.fromkeys(LEAST, "{:.2%}"))
+        table.targets(LEAST)
         for cell in cells:
-            click.echo(f"| {cell} | {accuracy(learned[cell], cell)} |")
+            table.add(cell, accuracy(learned[cell], cell))
     if only != "accuracy":
-        click.echo("| Topic | Sent, Hz | Published | Share of a core | Of the other four nodes |")
-        for row in pace(learned[cells[0]], cells[0]):
-            click.echo(f"| {row} |")
+        table = Table("Topic", PACE)
+        for topic, figures in pace(learned[cells[0]], cells[0]):
+            table.add(topic, figures)
 
 
 if __name__ == "__main__":

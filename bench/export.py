@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
+from _tables import Figures, Table
 from cells.assets import INSTALL, installed
 from cells.cell import CELLS, REPORT, TUNING
 from cells.stage import Label
@@ -26,13 +27,15 @@ from support.commands import REPOSITORY, SELFSENSE
 LEVELS, SHADOW_LEVELS = 20, 8
 DATA_SET = REPOSITORY.parent / "shared/recordings/lerobot_v2"
 SAM_FRAMES = 3
+REGIONS = ("body and shadow", "body", "shadow", "first frame", "load")
+SPEED = {"time over length": "{:.2f}", "CPU a frame": "{:.0f} ms", "memory": "{:.0f} MB"}
 
 
 def distance(first: Array, second: Array) -> Array:
     return cv2.absdiff(first, second).max(axis=2)
 
 
-def accuracy(model: api.Model, take: CellTake, folder: Path) -> str:
+def accuracy(model: api.Model, take: CellTake, folder: Path) -> Figures:
     """On every fifth frame. A pixel counts if one of those frames shows it bare."""
     api.export(take.bag(), model, folder)
     stills = list(take.stills())
@@ -53,7 +56,7 @@ def accuracy(model: api.Model, take: CellTake, folder: Path) -> str:
         load = still["labels"] == Label.LOAD
         regions = counted, counted & body, counted & ~body, counted & (still["number"] == 0), load
         counts += [(np.sum(right & region), region.sum()) for region in regions]
-    return " | ".join(f"{right / total:.1%}" for right, total in counts)
+    return dict(zip(REGIONS, counts[:, 0] / counts[:, 1], strict=True))
 
 
 def repeated(source: DataSet, times: int, folder: Path) -> Path:
@@ -71,7 +74,7 @@ def repeated(source: DataSet, times: int, folder: Path) -> Path:
     return folder
 
 
-def timed(path: Path, model: Path, format_: str) -> str:
+def timed(path: Path, model: Path, format_: str) -> tuple[str, Figures]:
     """Time and processor time over the video's length, and the largest process's megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         command = [*SELFSENSE, "export", path, "--model", model, "-o", folder, "--format", format_]
@@ -82,10 +85,8 @@ def timed(path: Path, model: Path, format_: str) -> str:
     assert status == 0, command
     source = DataSet(path)
     used_s, frames = usage.ru_utime + usage.ru_stime, source.duration_s * source.info.fps
-    return (
-        f"{len(source.episodes)} | {format_} | {spent_s / source.duration_s:.2f} | "
-        f"{1000 * used_s / frames:.1f} | {usage.ru_maxrss / 1024:.0f}"
-    )
+    figures = spent_s / source.duration_s, 1000 * used_s / frames, usage.ru_maxrss / 1024
+    return f"{len(source.episodes)}, {format_}", dict(zip(SPEED, figures, strict=True))
 
 
 def sam_ms(path: Path) -> float:
@@ -110,13 +111,14 @@ def speed(models: Path, scratch: Path) -> None:
     model = models / f"{DATA_SET.name}.model"
     if not model.exists():
         subprocess.run([*SELFSENSE, "learn", DATA_SET, "-o", model], check=True)
-    click.echo("| Episodes | Format | Time / length | Processor ms a frame | Megabytes |")
+    table = Table("Episodes, format", SPEED)
+    table.targets(most={"time over length": 0.3})
     for format_ in ("lerobot", "png"):
-        click.echo(f"| {timed(DATA_SET, model, format_)} |")
+        table.add(*timed(DATA_SET, model, format_))
     for times in (2, 20):
         path = repeated(DataSet(DATA_SET), times, scratch / f"{times} episodes")
-        click.echo(f"| {timed(path, model, 'lerobot')} |")
-    click.echo(f"| SAM 2.1 tiny | | | {sam_ms(DATA_SET):.0f} | |")
+        table.add(*timed(path, model, "lerobot"))
+    table.add("SAM 2.1 tiny", {"CPU a frame": sam_ms(DATA_SET)})
 
 
 @click.command(help=__doc__)
@@ -133,11 +135,11 @@ def main(cells: tuple[str, ...], tuning: bool, models: Path | None, only: str | 
         if only != "accuracy":
             speed(models or Path(scratch), Path(scratch))
         if only != "speed":
-            click.echo("| Cell | Body and shadow | Body | Shadow | First frame | Load kept |")
+            table = Table("Cell", {REGIONS[0]: "{:.1%}"})
+            table.targets({REGIONS[0]: 0.95})
             for cell in cells or [cell.name for cell in (TUNING if tuning else REPORT)]:
                 model = Bench(models, None).learn(CellTake(cell, "babble")).model
-                row = accuracy(model, CellTake(cell, "work"), Path(scratch, cell))
-                click.echo(f"| {cell} | {row} |")
+                table.add(cell, accuracy(model, CellTake(cell, "work"), Path(scratch, cell)))
 
 
 if __name__ == "__main__":

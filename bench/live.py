@@ -12,10 +12,9 @@ from pathlib import Path
 
 import click
 import numpy as np
-from rich.console import Console
-from rich.table import Table
+from _tables import Table
 from sensor_msgs.msg import Image
-from speed import FPS, ROBOTS, SIZES, learn, recording
+from speed import FPS, ROBOTS, SIZES, learn, recording, size_name
 
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.streams.samples import Frame, JointSample
@@ -28,7 +27,11 @@ from support.live import LiveGraph, qos
 from support.live_models import start_body
 
 HEADLINE = ("7 joints", (640, 480))
+SMALL_AND_LARGE = (320, 240), (1280, 720)
+CASES = [*((robot, HEADLINE[1]) for robot in ROBOTS), *((HEADLINE[0], x) for x in SMALL_AND_LARGE)]
 LAP_S, WARM_UP_FRAMES, LESSON_S = 10, 30, 40
+LATENCY = {"median": "{:.1f} ms", "ratio": "{:.1f}", "processed": "{:.1%}"}
+COST = {"start-up": "{:.1f} s", "memory": "{:.0f} MB", "core": "{:.0%}", "at 1 kHz": "{:.0%}"}
 OUTPUTS = {
     "motion_grid": (MotionGrid, "motion_grid"),
     "forward_model": (Prediction, "prediction"),
@@ -114,11 +117,15 @@ def at_one_kilohertz(samples):
     return sorted(fast + others, key=lambda each: each.received_ns)
 
 
-def latency_cells(waits_s, latencies_s, relay_s):
-    median_s = np.median(latencies_s)
-    times_s = (median_s, np.percentile(latencies_s, 95, method="lower"), waits_s.mean(), relay_s)
-    shown = (f"{1000 * each:.1f}" for each in times_s)
-    return *shown, f"{median_s / relay_s:.1f}", f"{np.isfinite(latencies_s).mean():.1%}"
+def latency_figures(waits_s, latencies_s, relay_s):
+    return {
+        "median": 1000 * np.median(latencies_s),
+        "ratio": np.median(latencies_s) / relay_s,
+        "processed": np.isfinite(latencies_s).mean(),
+        "95th percentile, ms": 1000 * np.percentile(latencies_s, 95, method="lower"),
+        "wait for joints, ms": 1000 * waits_s.mean(),
+        "relay, ms": 1000 * relay_s,
+    }
 
 
 @click.command(help=__doc__)
@@ -126,14 +133,12 @@ def latency_cells(waits_s, latencies_s, relay_s):
 @click.option("--seed", default=101, show_default=True)
 @click.option("--headline", is_flag=True, help="Only 7 joints at 640x480.")
 def main(method, seed, headline):
-    latencies = Table(
-        *("At 30 Hz", "Median ms", "95% ms", "Wait ms", "Relay ms", "Ratio", "Processed"),
-        caption="Target at 640x480: a ratio of 4 or less, and 99.5% processed.",
-    )
-    nodes = Table("Node", "Start-up", "Memory", "Share of a core", "With joints at 1 kHz")
+    latencies, nodes = Table("At 30 Hz", LATENCY), {}
+    latencies.targets({"processed": 0.995}, {"ratio": 3})
+    cases = [HEADLINE] if headline else CASES
     for robot in ROBOTS:
         for learning_size, sizes in SIZES.items():
-            sizes = [size for size in sizes if not headline or (robot, size) == HEADLINE]
+            sizes = [size for size in sizes if (robot, size) in cases]
             if not sizes:
                 continue
             lesson = recording(robot, seed, LESSON_S, learning_size)
@@ -143,16 +148,17 @@ def main(method, seed, headline):
                 is_headline = (robot, size) == HEADLINE
                 relay_s = relay_latency_s(samples)
                 *timings, costs = graph_latency(model, samples, 3 if is_headline else 1)
-                name = f"{size[0]}x{size[1]}, {robot}"
-                latencies.add_row(name, *latency_cells(*timings, relay_s))
+                name = f"{size_name(size)}, {robot}"
+                latencies.add(name, latency_figures(*timings, relay_s))
                 if is_headline:
                     *timings, fast = graph_latency(model, at_one_kilohertz(samples), 1)
-                    latencies.add_row(f"{name} at 1 kHz", *latency_cells(*timings, relay_s))
+                    latencies.add(f"{name} at 1 kHz", latency_figures(*timings, relay_s))
                     for node, start_s in start_ups_s(model, samples).items():
                         share, mb = costs[node]
-                        cells = f"{mb:.0f} MB", f"{share:.1%}", f"{fast[node][0]:.1%}"
-                        nodes.add_row(node, f"{start_s:.1f} s", *cells)
-    Console(width=100).print(latencies, nodes)
+                        nodes[node] = start_s, mb, share, fast[node][0]
+    table = Table("Node", COST)
+    for node, figures in nodes.items():
+        table.add(f"`{node}`", dict(zip(COST, figures, strict=True)))
 
 
 if __name__ == "__main__":

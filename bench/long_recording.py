@@ -15,8 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.table import Table
+from _tables import Table
 
 from selfsense_ros.core.streams.clock import to_ns
 from selfsense_ros.core.streams.samples import Frame, Sample
@@ -27,6 +26,7 @@ from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 
 LAP_S = 60
+COLUMNS = {"time": "{:.0f} s", "times the short one": "{:.1f}", "memory": "{:.0f} MB"}
 SCENE = SceneSettings(width=640, height=480, fps=30, visitors=0.1)
 
 
@@ -69,8 +69,8 @@ def measure(*arguments):
 def main(minutes, method):
     lap_s = min(LAP_S, 6 * minutes)
     short_laps = round(6 * minutes / lap_s)
-    table = Table("Command", "Recording", "Time", "Share of its length", "Processor", "Peak memory")
-    analysis_s = []
+    table, short_s = Table("Command, minutes", COLUMNS), {}
+    table.targets(most={"times the short one": 11, "memory": 1500})
     with tempfile.TemporaryDirectory() as folder:
         bags = {Path(folder, "short"): short_laps, Path(folder, "long"): 10 * short_laps}
         # In a child, because a process's peak memory starts at its parent's.
@@ -83,20 +83,14 @@ def main(minutes, method):
                 ("analyze", bag, "--model", model, "-o", results),
             ):
                 wall_s, processor_s, peak_mb = measure(*arguments)
-                table.add_row(
-                    arguments[0],
-                    f"{laps * lap_s / 60:g} min",
-                    f"{wall_s:.1f} s",
-                    f"{wall_s / (laps * lap_s):.3f}",
-                    f"{processor_s:.1f} s",
-                    f"{peak_mb:.0f} MB",
-                )
-            analysis_s.append(wall_s)
+                figures = {"time": wall_s, "memory": peak_mb, "processor seconds": processor_s}
+                if arguments[0] in short_s:
+                    figures["times the short one"] = wall_s / short_s[arguments[0]]
+                short_s.setdefault(arguments[0], wall_s)
+                table.add(f"`{arguments[0]}`, {laps * lap_s / 60:g}", figures)
             report_mb = (results / "report.html").stat().st_size / 1e6
             shutil.rmtree(results)
-    Console().print(table)
-    print(f"Ten times the length took analyze {analysis_s[1] / analysis_s[0]:.1f} times as long.")
-    print(f"The long recording's report is {report_mb:.1f} MB.")
+    click.echo(f"\nThe long recording's report is {report_mb:.1f} MB.")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import click
 import cv2
 import numpy as np
 from _real import RECORDINGS
+from _tables import Table
 from cells.assets import INSTALL, installed
 from cells.cell import CELLS
 from cells.motions import work
@@ -31,7 +32,11 @@ EMPTY_FRAMES = 45
 COLUMNS = np.s_[:, 192:]
 SIZE = (640, 480)
 PERSON_LEVELS, SHADOW_LEVELS, MOTION_LEVELS, MOVING_PIXELS = 70, 25, 30, 320
-FIGURES = ("AUROC", "found", "false alarms", "quiet", "present", "clear after", "whole IoU")
+FIGURES = {
+    "AUROC": "{:.3f}",
+    **dict.fromkeys(("found", "quiet", "present"), "{:.1%}"),
+    "clear after": "{:.1f} s",
+}
 SCRIPTS["long_work"] = Script(work, 139)
 
 
@@ -98,9 +103,7 @@ def main(cell: str, path: Path | None) -> None:
     scorer = Scorer(np.zeros(SIZE[::-1], bool))
     for result, truth in zip(results, (truth for _, truth in answers if truth), strict=True):
         scorer.add(Outcome.of(result), truth)
-    figures = scorer.figures()
-    click.echo(f"| {' | '.join(FIGURES)} |\n{'|--:' * len(FIGURES)}|")
-    click.echo(f"| {' | '.join(f'{figures[name]:.3f}' for name in FIGURES)} |")
+    Table("Robot", FIGURES).add(cell, scorer.figures())
 
 
 if __name__ == "__main__":

@@ -16,19 +16,19 @@ from _real import (
     load_case,
     score,
 )
+from _tables import Table
 
 from selfsense_ros import api
 from selfsense_ros.core.body.quality import MASK_IOU
 
 COLUMNS = {
-    "whole IoU": ".3f",
-    "arm IoU": ".3f",
-    "can in mask": ".1%",
-    "known": ".1%",
-    "quiet": ".1%",
-    "learning / length": ".2f",
-    "own mask IoU": ".3f",
+    "whole IoU": "{:.3f}",
+    "arm IoU": "{:.3f}",
+    "known": "{:.1%}",
+    "quiet": "{:.1%}",
+    "estimate": "{:.2f}",
 }
+ALWAYS = {"known": 0.95, "quiet": 0.97}
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -64,14 +64,9 @@ def measure(case: Case, hints: bool, sheets: Path | None, models: Path | None) -
         | figures
         | {
             "known": float(np.mean(known)),
-            "own mask IoU": model.quality[MASK_IOU],
+            "estimate": model.quality[MASK_IOU],
         }
     )
-
-
-def print_row(name: str, figures: dict[str, float], refusal: str = "") -> None:
-    cells = [format(figures[key], form) if key in figures else "" for key, form in COLUMNS.items()]
-    click.echo(f"| {' | '.join([name, *cells, refusal])} |")
 
 
 @click.command(help=__doc__)
@@ -92,26 +87,29 @@ def main(
     if not recordings.is_dir():
         click.echo(f"Left out: needs the real recordings in {recordings}.")
         return
-    click.echo(f"| Recording | {' | '.join(COLUMNS)} | refusal |")
-    click.echo(f"|---|{'--:|' * len(COLUMNS)}---|")
-    clips = []
-    for name in names or (TUNING if tuning else REPORT):
-        is_clip = name not in ALSO_IN_DEVELOPMENT
-        label = f"droid {name}" if is_clip else f"{name} (also used in development)"
-        try:
-            figures = measure(load_case(name, recordings), hints, sheets, models)
-        except api.SelfsenseError as refusal:
-            print_row(label, {}, " ".join(str(refusal).replace("|", r"\|").split()))
-            continue
-        print_row(label, figures)
-        if is_clip:
-            clips.append(figures)
-    if len(clips) > 1:
-        means = {
-            key: float(np.mean([figures[key] for figures in clips]))
-            for key in set.intersection(*map(set, clips))
-        }
-        print_row(f"Mean of the {len(clips)} droid clips learned", means)
+    table = Table("Recording", {"whole IoU": COLUMNS["whole IoU"]} if hints else COLUMNS)
+    chosen = names or (TUNING if tuning else REPORT)
+
+    def add_rows(names: list[str], prefix: str, least: dict[str, float]) -> list[float]:
+        table.targets({"whole IoU": 0.9} if hints else ALWAYS | least)
+        whole_ious = []
+        for name in names:
+            try:
+                figures = measure(load_case(name, recordings), hints, sheets, models)
+            except api.SelfsenseError as refusal:
+                table.refused(prefix + name, refusal)
+            else:
+                table.add(prefix + name, figures)
+                whole_ious.append(figures["whole IoU"])
+        return whole_ious
+
+    if robots := [name for name in chosen if name in ALSO_IN_DEVELOPMENT]:
+        add_rows(robots, "", {"arm IoU": 0.85})
+    if clips := [name for name in chosen if name not in robots]:
+        whole_ious = add_rows(clips, "droid/", {"whole IoU": 0.6})
+        if len(whole_ious) > 1 and not hints:
+            table.targets({"whole IoU": 0.8})
+            table.add("Mean of those learned", {"whole IoU": np.mean(whole_ious)})
 
 
 if __name__ == "__main__":

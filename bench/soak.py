@@ -14,8 +14,7 @@ import time
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.table import Table
+from _tables import Table
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
@@ -145,20 +144,17 @@ def main(minutes, period, method):
             soak.weigh()
         assert len({each.data for each in models}) == 1, "the live model was not taken up again"
 
-    table = Table("Killed or cut", "Recovery, s", "Memory, MB", "Most growth in one life, MB")
-    growths_mb = [0.0]
+    columns = {"slowest recovery": "{:.1f} s", "memory": "{:.0f} MB", "growth": "{:.1f} MB"}
+    table = Table("Killed or cut", columns)
+    table.targets(most={"slowest recovery": TARGET_S, "growth": GROWTH_LIMIT_MB})
     for name, times_s in recoveries_s.items():
-        cells = [", ".join(f"{each:.1f}" for each in times_s)]
+        figures = {"slowest recovery": max(times_s)}
         if lives := [mb for (node, _), mb in soak.memory_mb.items() if node == name]:
-            growths_mb.append(max(life[-1] - life[0] for life in lives))
-            cells += [f"{max(map(max, lives)):.0f}", f"{growths_mb[-1]:.1f}"]
-        table.add_row(name, *cells)
-    Console(width=100).print(table)
-    slowest_s = max(map(max, recoveries_s.values()))
+            figures["memory"] = max(map(max, lives))
+            figures["growth"] = max(life[-1] - life[0] for life in lives)
+        table.add(f"`{name}`", figures)
     total_mb = shutil.disk_usage("/dev/shm").total >> 20
-    click.echo(f"Slowest recovery: {slowest_s:.1f} s (target {TARGET_S:.0f} s).")
-    click.echo(f"/dev/shm: at most {soak.shm_bytes >> 20} of {total_mb} MB.")
-    sys.exit(slowest_s > TARGET_S or max(growths_mb) > GROWTH_LIMIT_MB)
+    table.add(f"`/dev/shm`, of {total_mb} MB", {"memory": soak.shm_bytes >> 20})
 
 
 if __name__ == "__main__":

@@ -14,8 +14,7 @@ from time import perf_counter
 import click
 import cv2
 import numpy as np
-from rich.console import Console
-from rich.table import Table
+from _tables import Table
 from threadpoolctl import threadpool_limits
 
 from selfsense_ros import api
@@ -85,19 +84,24 @@ def frame_costs_s(model, samples):
     return np.mean(costs_s[WARM_UP_S * FPS :], axis=0)
 
 
-def frame_rows(robot, seed, seconds, settings):
+def frame_figures(robot, seed, seconds, settings):
+    """At each size, the ratio to MOG2 and the milliseconds of both."""
+    figures = {}
     for learning_size, sizes in SIZES.items():
-        is_usual = learning_size in sizes
-        samples = list(recording(robot, seed, seconds if is_usual else seconds / 2, learning_size))
-        learning_s, model = timed(learn, samples, settings)
-        if is_usual:
-            yield f"learn from decoded frames, {robot}", learning_s, "the recording", seconds, 0.6
+        learning_s = seconds if learning_size in sizes else seconds / 2
+        model = learn(recording(robot, seed, learning_s, learning_size), settings)
         for size in sizes:
             options = {"take": 1, "fps": FPS, "visitors": 0.5}
             samples = list(recording(robot, seed, WARM_UP_S + TIMED_S, size, **options))
             ours_s, mog2_s = frame_costs_s(model, samples)
-            target = 1.0 if robot == "head turning" or size[0] < 640 else 0.5
-            yield f"one frame, {size[0]}x{size[1]}, {robot}", ours_s, "MOG2", mog2_s, target
+            figures[size_name(size)] = ours_s / mog2_s
+            figures[f"ms at {size[0]}"] = 1000 * ours_s
+            figures[f"MOG2's ms at {size[0]}"] = 1000 * mog2_s
+    return figures
+
+
+def size_name(size):
+    return f"{size[0]}\N{MULTIPLICATION SIGN}{size[1]}"
 
 
 def bag_rows(folder, seed, seconds, settings):
@@ -113,23 +117,19 @@ def bag_rows(folder, seed, seconds, settings):
                 bag.write_sample(sample)
 
     spent_s = process_s(*COMMAND, "learn", lesson, "-o", model, "--method", settings.method)
-    yield "selfsense learn", spent_s, "the recording", seconds, 0.6
+    yield "selfsense learn", spent_s, seconds, 0.6
     spent_s, learned = timed(api.learn, lesson, settings=settings)
-    yield "api.learn", spent_s, "the recording", seconds, 0.6
+    yield "api.learn", spent_s, seconds, 0.6
     spent_s = process_s(*COMMAND, "analyze", trial, "--model", model, "-o", folder / "results")
-    yield "selfsense analyze, 640x480", spent_s, "the recording", trial_s, 0.33
+    yield "selfsense analyze", spent_s, trial_s, 0.2
     spent_s, _ = timed(api.analyze, trial, learned, folder / "results", force=True)
-    yield "api.analyze, 640x480", spent_s, "the recording", trial_s, 0.33
+    yield "api.analyze", spent_s, trial_s, 0.2
 
 
 def help_row():
     help_s = min(process_s(*COMMAND, "--help") for _ in range(3))
     torch_s = min(process_s(sys.executable, "-c", "import torch") for _ in range(2))
-    return "selfsense --help", help_s, "importing torch", torch_s, 0.2
-
-
-def duration(seconds):
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+    return "selfsense --help", help_s, torch_s, 0.2
 
 
 @click.command(help=__doc__)
@@ -141,16 +141,20 @@ def duration(seconds):
 )
 def main(method, seed, seconds, robots):
     settings = api.BodyLearningSettings(method=method)
-    rows = [row for robot in robots for row in frame_rows(robot, seed, seconds, settings)]
+    names = [size_name(size) for sizes in SIZES.values() for size in sizes]
+    table = Table("Frame / MOG2", dict.fromkeys(names, "{:.2f}") | {"ms at 640": "{:.1f}"})
+    table.targets(most=dict(zip(names, (1, 0.5, 0.5), strict=True)))
+    for robot in robots:
+        if robot == "head turning":
+            table.targets(most=dict.fromkeys(names, 1))
+        table.add(robot, frame_figures(robot, seed, seconds, settings))
+
     with tempfile.TemporaryDirectory() as folder:
-        rows += bag_rows(Path(folder), seed, seconds, settings)
-    table = Table("What", "Time", "Beside", "Its time", "Ratio", "Target", "")
-    for what, ours_s, beside, theirs_s, target in [*sorted(rows), help_row()]:
-        ratio = ours_s / theirs_s
-        verdict = "met" if ratio <= target else "missed"
-        times = duration(ours_s), beside, duration(theirs_s)
-        table.add_row(what, *times, f"{ratio:.2f}", f"{target:.2f}", verdict)
-    Console(width=120).print(table)
+        rows = [*bag_rows(Path(folder), seed, seconds, settings), help_row()]
+    table = Table("Command", {"time": "{:.2f} s", "ratio": "{:.2f}", "target": "≤{}"})
+    for what, ours_s, theirs_s, target in rows:
+        figures = {"time": ours_s, "ratio": ours_s / theirs_s, "target": target}
+        table.add(f"`{what}`", figures, most={"ratio": target})
 
 
 if __name__ == "__main__":

@@ -15,8 +15,7 @@ from pathlib import Path
 import _lossy_link as lossy_link
 import click
 import numpy as np
-from rich.console import Console
-from rich.table import Table
+from _tables import Table
 from speed import learn
 
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -34,6 +33,11 @@ from support.live import LiveGraph
 
 LOSS, CLOCK_OFFSET_S, TOLERANCE = 0.02, 0.3, 0.01
 LESSON_S, LEAD_IN_S = 90, 4
+COLUMNS = {
+    **dict.fromkeys(("AUROC", "difference"), "{:.4f}"),
+    **dict.fromkeys(("found", "false alarms", "judged"), "{:.1%}"),
+    "median delay": "{:.0f} ms",
+}
 
 
 def prepare(folder, scene, seed, seconds, method, width):
@@ -132,25 +136,26 @@ def main(scene, seed, seconds, width, method, side):
         return
     with tempfile.TemporaryDirectory() as name:
         labels = prepare(Path(name), scene, seed, seconds, method, width)
-        results = {"One host": run(Path(name), False)}
+        results = {"One": run(Path(name), False)}
         with lossy_link.two_hosts(LOSS) as packets:
-            results["Two hosts"] = run(Path(name), True)
+            results["Two"] = run(Path(name), True)
 
-    table = Table("", "AUROC", "Found", "False alarms", "Arrived", "Judged", "Median delay")
-    aurocs = []
+    table, aurocs = Table("Hosts", COLUMNS), []
+    table.targets(most={"difference": TOLERANCE})
     for title, (scores, flags, known, delays_s) in results.items():
-        figures = detection_figures(labels, scores, flags)
+        figures = detection_figures(labels, scores, flags) | {
+            "arrived": np.isfinite(delays_s).mean(),
+            "judged": known.mean(),
+            "median delay": 1000 * np.nanmedian(delays_s),
+        }
+        if aurocs:
+            figures["difference"] = abs(figures["AUROC"] - aurocs[0])
         aurocs.append(figures["AUROC"])
-        shares = figures["found"], figures["false alarms"], np.isfinite(delays_s).mean()
-        cells = (f"{share:.1%}" for share in (*shares, known.mean()))
-        table.add_row(title, f"{aurocs[-1]:.4f}", *cells, f"{1000 * np.nanmedian(delays_s):.0f} ms")
-    Console(width=100).print(table)
+        table.add(title, figures)
     click.echo(
-        f"The link lost {packets['lost']} of {packets['lost'] + packets['carried']} packets and "
-        f"carried {8 * packets['bytes'] / seconds / 1e6:.1f} Mbit/s. "
-        f"AUROC differs by {abs(aurocs[0] - aurocs[1]):.4f} (target {TOLERANCE})."
+        f"\nThe link lost {packets['lost']} of {packets['lost'] + packets['carried']} packets and "
+        f"carried {8 * packets['bytes'] / seconds / 1e6:.1f} Mbit/s."
     )
-    sys.exit(bool(abs(aurocs[0] - aurocs[1]) > TOLERANCE))
 
 
 if __name__ == "__main__":

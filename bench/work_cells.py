@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from _tables import Table
 from cells.assets import INSTALL, installed
 from cells.cell import CELLS, REPORT, TUNING
 from cells.scores import score
@@ -16,21 +17,23 @@ from cells.takes import CellTake
 from selfsense_ros import api
 from selfsense_ros.core.body.quality import MASK_IOU
 
-COLUMNS = {
-    "whole IoU": ".3f",
-    "arm IoU": ".3f",
-    "load in mask": ".1%",
-    "load kept": ".1%",
-    "known": ".1%",
-    "found": ".1%",
-    "quiet": ".1%",
-    "surprises": ".0f",
-    "present": ".1%",
-    "present after": ".1f",
-    "clear after": ".1f",
-    "learning / length": ".2f",
-    "own mask IoU": ".3f",
+ALONE = {
+    "whole IoU": "{:.3f}",
+    "arm IoU": "{:.3f}",
+    "quiet": "{:.1%}",
+    "surprises": "{:.0f}",
+    "load kept": "{:.0%}",
+    "estimate": "{:.2f}",
 }
+VISITED = {
+    "found": "{:.0%}",
+    "present": "{:.0%}",
+    "present after": "{:.1f} s",
+    "clear after": "{:.1f} s",
+}
+VISITS = {"person_still", "follower", "follower_same_colours", "creeping_box"}
+LEAST = {"whole IoU": 0.92, "quiet": 0.99, "load kept": 0.95, "found": 0.9, "present": 0.99}
+MOST = {"surprises": 0, "present after": 3, "clear after": 1}
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 Rows = Iterator[tuple[str, dict[str, float]]]
@@ -70,7 +73,7 @@ class Bench:
         sheet = self.pictures and self.pictures / f"{learned.name}.on.{take.name}.png"
         return score(learned.model, take, sheet, self.knock) | {
             "learning / length": learned.pace,
-            "own mask IoU": learned.model.quality[MASK_IOU],
+            "estimate": learned.model.quality[MASK_IOU],
         }
 
     def at_work(self, cell: str, takes: tuple[str, ...]) -> Rows:
@@ -132,14 +135,17 @@ def main(
     for folder in filter(None, (models, pictures)):
         folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(models, pictures, knock)
-    click.echo(f"| Cell | Take | {' | '.join(COLUMNS)} |\n|---|---|{'--:|' * len(COLUMNS)}")
+    if stations:
+        table = Table("Cell, take", {"whole IoU": ALONE["whole IoU"]})
+    else:
+        table = Table("Cell, take", VISITED if VISITS.issuperset(takes) else ALONE)
+        table.targets(LEAST, MOST)
     for cell in cells:
         try:
             for take, figures in bench.stations(cell) if stations else bench.at_work(cell, takes):
-                row = [format(figures[c], f) if c in figures else "" for c, f in COLUMNS.items()]
-                click.echo(f"| {cell} | {take} | {' | '.join(row)} |")
+                table.add(cell if take == "work" else f"{cell}, {take}", figures)
         except api.SelfsenseError as error:
-            click.echo(f"| {cell} | refused: {error} |{' |' * len(COLUMNS)}")
+            table.refused(cell, error)
 
 
 if __name__ == "__main__":
