@@ -64,9 +64,13 @@ class Evidence:
         """Carries the `clicked` things to the other frames: by place if still, or else by look."""
         # A still thing that was clicked on must not spread to what it stands on.
         beside = np.array([dilate(each, BESIDE_PX) * (each < 0.2) for each in clicked]).clip(0)
+        # Whoever clicks on what moves, which needs no clicks, is marking the whole robot.
+        moving = (self.moving > MOVING).astype(np.float32)
+        marked = (clicked.clip(0) * moving).sum(axis=(1, 2)) / (moving.sum(axis=(1, 2)) + 1)
+        unmarked = marked[:, None, None] * (beside < 0.2) * (clicked < 0.2)
         clicked = clicked - BESIDE_WEIGHT * beside * (1 - self._transient)
         by_look = self._to_pixels(self._matches.verdict(self._to_patches(clicked)))
-        by_place = self._consensus.gathered(clicked)
+        by_place = self._consensus.gathered(clicked - unmarked * (1 - self._transient))
         self._hinted = (clicked + by_place + by_look * self._transient).clip(-1, 1)
 
     def first(self) -> Array:
