@@ -17,7 +17,7 @@ from _rows import ROWS, Row
 from _tables import Table
 from _takes import Take
 
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -115,10 +115,10 @@ class Bench:
         path = self.models and self.models / f"{lesson}.{method}.model"
         if path and path.exists():
             return load_model(path)
-        experience = Experience()
+        builder = DatasetBuilder()
         for sample in samples:
-            experience.add(sample)
-        model = learn_body(experience, BodyLearningSettings.model_validate({"method": method}))
+            builder.add(sample)
+        model = learn_body(builder, BodyLearningSettings.model_validate({"method": method}))
         if path:
             save_model(model, path)
         return model

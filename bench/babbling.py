@@ -9,7 +9,7 @@ from _tables import Table
 
 from selfsense_ros.core.babbling.babbler import Babbler
 from selfsense_ros.core.babbling.settings import BabblingSettings
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.motion_grid import MotionDetector
@@ -50,11 +50,11 @@ def babble(scene: str, seed: int, strategy: str, seconds: float, test: bool = Fa
 def mask_iou(
     learning: Sequence[Sample], seconds: float, test: Sequence[Sample | Truth], effort: float
 ) -> float:
-    experience = Experience()
+    builder = DatasetBuilder()
     for sample in takewhile(lambda each: each.received_ns <= START_NS + seconds * 1e9, learning):
-        experience.add(sample)
+        builder.add(sample)
     try:
-        monitor = BodyMonitor(learn_body(experience, BodyLearningSettings(effort=effort)))
+        monitor = BodyMonitor(learn_body(builder, BodyLearningSettings(effort=effort)))
     except NothingToLearnError:
         return 0.0
     results = monitor.run(each for each in test if not isinstance(each, Truth))

@@ -22,7 +22,7 @@ from cells.takes import CellTake
 
 from selfsense_ros import api
 from selfsense_ros.core.arrays import Image
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.robot import Truth
@@ -61,10 +61,10 @@ def laid_over(take: CellTake, rooms: Iterator[Image]) -> Iterator[tuple]:
 
 
 def learned(cell: str) -> api.Model:
-    rooms, experience = empty_room(), Experience()
+    rooms, builder = empty_room(), DatasetBuilder()
     for sample, *_ in laid_over(CellTake(cell, "babble"), cycle(rooms + rooms[::-1])):
-        experience.add(sample)
-    return learn_body(experience)
+        builder.add(sample)
+    return learn_body(builder)
 
 
 def trial(take: CellTake) -> Iterator[tuple]:

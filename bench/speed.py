@@ -18,7 +18,7 @@ from _tables import Table
 from threadpoolctl import threadpool_limits
 
 from selfsense_ros import api
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.io.bag_writer import BagWriter
 from selfsense_ros.sim.chance import Wander, generator
@@ -63,10 +63,10 @@ def process_s(*command):
 
 
 def learn(samples, settings):
-    experience = Experience()
+    builder = DatasetBuilder()
     for sample in samples:
-        experience.add(sample)
-    return learn_body(experience, settings)
+        builder.add(sample)
+    return learn_body(builder, settings)
 
 
 def frame_costs_s(model, samples):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from selfsense_ros.core.body.experience import Experience
-from selfsense_ros.core.body.hints import Hint
+from selfsense_ros.core.body.data.builder import DatasetBuilder
+from selfsense_ros.core.body.data.hints import Hint
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
@@ -98,11 +98,11 @@ def learn(
             raise SelfsenseError("Only a body model takes hints or can be extended.")
         return learn_face(chain(*map(read, recordings)), settings, progress, joint_names)
 
-    experience = Experience(joint_names, [hint.stamp_ns for hint in hints])
+    builder = DatasetBuilder(joint_names, [hint.stamp_ns for hint in hints])
     for recording in recordings:
-        experience.start_recording()
+        builder.start_recording()
         for sample in read(recording):
-            experience.add(sample)
-    for warning in split_health(experience.health())[1]:
+            builder.add(sample)
+    for warning in split_health(builder.health())[1]:
         warn(warning)
-    return learn_body(experience if bags else None, settings, progress, base, hints)
+    return learn_body(builder if bags else None, settings, progress, base, hints)

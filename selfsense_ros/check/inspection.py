@@ -8,7 +8,7 @@ import numpy as np
 
 from selfsense_ros.core.babbling.ranges import JointRange
 from selfsense_ros.core.babbling.settings import BabblingSettings
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame, JointSample
@@ -32,7 +32,7 @@ class Finding:
 class Inspection:
     def __init__(self, ranges: Sequence[JointRange] = ()) -> None:
         self._ranges = ranges
-        self._halves = (Experience(), Experience())
+        self._halves = (DatasetBuilder(), DatasetBuilder())
         self._times: dict[type, list[tuple[int, int]]] = {Frame: [], JointSample: []}
         self._positions: dict[str, list[float]] = {}
         self._frame: Frame | None = None
@@ -113,20 +113,20 @@ class Inspection:
             return Finding("note", "body", f"No joint moved, so its view is unchecked; {how}.")
         if self._filmed_s < 2 * HALF_S:
             return Finding("note", "body", "Too little video to tell its view; raise --seconds.")
-        lessons, refusal = [], ""
+        paired, refusal = [], ""
         for half in self._halves:
             try:
-                lessons.append(half.lesson())
+                paired.append(half.paired_frames())
             except SelfsenseError as error:
                 refusal = str(error)
-        if not lessons:
+        if not paired:
             return Finding("mend", "body", refusal)
         # Unrelated movements often line up by chance at some lag, but seldom twice at the same.
-        if len(lessons) < 2 or abs(lessons[0].lag_s - lessons[1].lag_s) > SAME_LAG_S:
+        if len(paired) < 2 or abs(paired[0].lag_s - paired[1].lag_s) > SAME_LAG_S:
             how = "keep the robot moving in the camera's view for the whole check"
             return Finding("note", "body", f"The picture does not clearly follow it; {how}.")
-        if np.quantile((lessons[1].grids > CELL_MOVES).mean(axis=(1, 2)), 0.9) > WHOLE_PICTURE:
+        if np.quantile((paired[1].grids > CELL_MOVES).mean(axis=(1, 2)), 0.9) > WHOLE_PICTURE:
             text = "The whole picture moves with the joints; make sure that it shows the body too."
             return Finding("note", "body", text)
-        text = f"In view: the picture follows the joints, {lessons[1].lag_s * 1000:.0f} ms behind."
+        text = f"In view: the picture follows the joints, {paired[1].lag_s * 1000:.0f} ms behind."
         return Finding("ok", "body", text)

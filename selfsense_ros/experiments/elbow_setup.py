@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from selfsense_ros.core.arrays import Image
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.model import Model
@@ -49,12 +49,12 @@ def behave(robot: SimulatedRobot, seed: int, walk: Region | None, frames: int) -
 
 
 def learn_elbow(seed: int, progress: Progress, frames: int = LEARNING_FRAMES) -> Model:
-    experience = Experience(JOINTS)
+    builder = DatasetBuilder(JOINTS)
     for sample in behave(open_nao(seed, 0, WHOLE_RANGE), seed, WHOLE_RANGE, frames):
-        experience.add(sample)
+        builder.add(sample)
         if isinstance(sample, Frame):
-            progress("Babbling", experience.duration_s * FPS / (frames - 1))
-    return learn_body(experience, BodyLearningSettings(method="paper", seed=seed), progress)
+            progress("Babbling", builder.duration_s * FPS / (frames - 1))
+    return learn_body(builder, BodyLearningSettings(method="paper", seed=seed), progress)
 
 
 def save_strips(path: Path, title: str, strips: dict[str, list[Image]]) -> None:

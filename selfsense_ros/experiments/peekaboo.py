@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from selfsense_ros.core.arrays import Image
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor, FrameResult
 from selfsense_ros.core.body.objects.overlay import draw_objects
@@ -51,12 +51,12 @@ def reproduce(output: Path, seed: int, progress: Progress) -> list[RenderableTyp
 
 
 def _learn(seed: int, progress: Progress) -> Model:
-    experience = Experience()
+    builder = DatasetBuilder()
     for sample in record(open_scene(SCENE, seed, SceneSettings(ball="none")), BABBLING_S, seed):
         if not isinstance(sample, Truth):
-            experience.add(sample)
-            progress("Babbling", experience.duration_s / BABBLING_S)
-    return learn_body(experience, BodyLearningSettings(seed=seed), progress)
+            builder.add(sample)
+            progress("Babbling", builder.duration_s / BABBLING_S)
+    return learn_body(builder, BodyLearningSettings(seed=seed), progress)
 
 
 def _watch(model: Model, scene: Iterable[Sample | Truth]) -> Iterator[tuple[FrameResult, Truth]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from selfsense_ros.core.body.hints import MAX_HINTS, Hint
+from selfsense_ros.core.body.data.hints import MAX_HINTS, Hint
 from selfsense_ros.core.errors import SelfsenseError
 
 MAX_BYTES = 2**20

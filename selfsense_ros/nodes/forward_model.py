@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.learned.dataset import check_extensible
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.prediction.forward_model import ForwardModel
@@ -62,8 +62,8 @@ class ForwardModelNode(SelfsenseNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("forward_model", **options)
         self._forward_model: ForwardModel | None = None
-        self._experience = Experience()
-        self._teacher = EarlyTeacher(self._experience, self.settings(BodyLearningSettings))
+        self._builder = DatasetBuilder()
+        self._teacher = EarlyTeacher(self._builder, self.settings(BodyLearningSettings))
         self._model_id = self._frame_id = ""
         self.subscribe(JOINT_STATES, lambda msg: self._add(to_joint_sample(msg, self.now_ns())))
         self.subscribe(
@@ -83,26 +83,26 @@ class ForwardModelNode(SelfsenseNode):
         self.learner.start()
 
     def start_gathering(self) -> None:
-        self._gather_into(Experience(self.settings(learner.JointChoice).joint_names))
+        self._gather_into(DatasetBuilder(self.settings(learner.JointChoice).joint_names))
         self.subscribe(IMAGE, self._on_image)
 
     def gathered_s(self) -> float:
-        return self._experience.duration_s
+        return self._builder.duration_s
 
     def learning_task(self, base: Model | None = None) -> Learn:
         settings, taught = self.settings(BodyLearningSettings), self._teacher.finish()
-        return partial(learn_body, self._experience, settings, base=base, taught=taught)
+        return partial(learn_body, self._builder, settings, base=base, taught=taught)
 
     def use(self, model: Model) -> None:
         self._forward_model = ForwardModel(
             model, self.settings(PairingSettings), self.settings(CommandSettings)
         )
         self._model_id = model_id(model)
-        self._gather_into(Experience())
+        self._gather_into(DatasetBuilder())
         self.unsubscribe(IMAGE)
 
     def health(self) -> dict[str, str]:
-        stage = self._forward_model or self._experience
+        stage = self._forward_model or self._builder
         learning = self._teacher.health() | self.learner.health()
         return stage.health() | learning | controller_state.health(self)
 
@@ -111,10 +111,10 @@ class ForwardModelNode(SelfsenseNode):
         self._teacher.finish()
         super().destroy_node()
 
-    def _gather_into(self, experience: Experience) -> None:
+    def _gather_into(self, builder: DatasetBuilder) -> None:
         self._teacher.finish()
-        self._experience = experience
-        self._teacher = EarlyTeacher(experience, self.settings(BodyLearningSettings))
+        self._builder = builder
+        self._teacher = EarlyTeacher(builder, self.settings(BodyLearningSettings))
 
     def _teach(self) -> None:
         if self.learner.gathering:
@@ -128,14 +128,14 @@ class ForwardModelNode(SelfsenseNode):
 
     def _on_image(self, message: Any) -> None:
         if self.learner.gathering:
-            self._experience.add(self.to_frame(message))
+            self._builder.add(self.to_frame(message))
 
     def _add(self, sample: JointSample | Command) -> None:
         if self._forward_model:
             self._forward_model.add(sample)
             self._release()
         if self.learner.gathering:
-            self._experience.add(sample)
+            self._builder.add(sample)
 
     def _on_grid(self, message: Any) -> None:
         grid = to_motion_grid(message)

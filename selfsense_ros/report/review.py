@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.body.codec import to_jpeg
+from selfsense_ros.core.body.data.codec import to_jpeg
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.learned.inference.drawing import outlined
 from selfsense_ros.core.body.learned.inference.scorer import replay
@@ -34,15 +34,15 @@ class _Card:
 def write_review(model: Model, model_path: Path, path: Path, progress: Progress = silent) -> None:
     dataset = Dataset.stored_in(model)
     cards: list[_Card] = []
-    lesson = dataset.lesson.with_joints(model.joint_names)
-    for row, (seen, _) in enumerate(replay(SelfModel.stored_in(model), lesson)):
+    frames = dataset.frames.with_joints(model.joint_names)
+    for row, (seen, _) in enumerate(replay(SelfModel.stored_in(model), frames)):
         if key := dataset.key_frames.get(row):
             progress("Masking the key frames", len(cards) / len(dataset.key_frames))
             picture = dataset.picture(row)
             masked = to_jpeg(_tinted(picture, outlined(seen.body, picture, seen.small)))
             clicks = np.round(key.clicks * [*model.image_size, 1] - [0.5, 0.5, 0]).tolist()
-            stamp_ns = int(lesson.stamps_ns[row])
-            cards.append(_Card(stamp_ns, _text(lesson.details[row]), _text(masked), clicks))
+            stamp_ns = int(frames.stamps_ns[row])
+            cards.append(_Card(stamp_ns, _text(frames.details[row]), _text(masked), clicks))
     write_page(
         path,
         "review.html",

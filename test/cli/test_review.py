@@ -55,7 +55,7 @@ def test_clicks_on_the_page_save_hints(tmp_path, page):
     with page.expect_download() as download:
         page.click("#save")
     (hint,) = read_hints(download.value.path())
-    assert hint.stamp_ns == dataset.lesson.stamps_ns[list(dataset.key_frames)[4]]
+    assert hint.stamp_ns == dataset.frames.stamps_ns[list(dataset.key_frames)[4]]
     assert np.allclose(hint.robot, [(100, 50)], atol=1)
     assert np.allclose(hint.not_robot, [(30, 220), (300, 10)], atol=1)
     assert not problems
@@ -71,7 +71,7 @@ def test_hints_add_an_idle_arm_to_a_model_without_its_recordings(real, tmp_path,
     dataset = Dataset.stored_in(api.load_model(first))
     row = max(dataset.key_frames, key=lambda row: -dataset.picture(row)[60:140, 60:130, 2].mean())
     hints = tmp_path / "hints.json"
-    hint = api.Hint(stamp_ns=dataset.lesson.stamps_ns[row], robot=[(70, 70), (45, 150), (15, 205)])
+    hint = api.Hint(stamp_ns=dataset.frames.stamps_ns[row], robot=[(70, 70), (45, 150), (15, 205)])
     hints.write_text(f"[{hint.model_dump_json()}]")
     assert selfsense("learn", "--from", first, "--hints", hints, "-o", second, *effort) == 0
 

@@ -9,15 +9,15 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from selfsense_ros.core.body.learned.body_map import BodyMap, conics
-from selfsense_ros.core.body.learned.familiarity import OutOfDistributionTest
 from selfsense_ros.core.body.learned.flow import translation, warp
+from selfsense_ros.core.body.learned.out_of_distribution import OutOfDistributionTest
 from selfsense_ros.core.body.learned.pixels import brighten, difference, exposure_gain, shaded
 from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.learned.training.body_map_fit import new_body_map
 from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.training.passers_by import disturbed_rows
 from selfsense_ros.core.body.learned.training.registration import register
-from support.lessons import lesson_of, stick
+from support.paired_frames import frames_of, stick
 from support.pictures import SHAPE, SIZE, texture
 
 
@@ -33,25 +33,25 @@ def dwelling():
         if 200 <= row < 230:
             cv2.circle(image, (3 * row - 560, 12), 9, (250, 20, 20), -1)
         images.append(image)
-    lesson = lesson_of(images, angles[:, None])
-    registration = register(lesson, fit_camera(lesson))
-    background = BackgroundModel.of(lesson.images, bodies, time[5::13], registration)
-    return lesson, background, room, bodies
+    frames = frames_of(images, angles[:, None])
+    registration = register(frames, fit_camera(frames))
+    background = BackgroundModel.of(frames.images, bodies, time[5::13], registration)
+    return frames, background, room, bodies
 
 
 def test_the_room_is_found_where_the_body_dwells(dwelling):
-    lesson, background, room, _ = dwelling
+    frames, background, room, _ = dwelling
     mostly_covered = (stick(0) > 0) & (np.arange(SHAPE[0]) < 90)[:, None]
-    median = np.median(lesson.images, axis=0).astype(np.uint8)
+    median = np.median(frames.images, axis=0).astype(np.uint8)
     assert (difference(median, room)[mostly_covered] > 20).mean() > 0.7
-    found, unseen, _ = background.behind(0, lesson.images[0])
+    found, unseen, _ = background.behind(0, frames.images[0])
     assert (difference(found, room)[mostly_covered] > 20).mean() < 0.02
     assert not unseen[mostly_covered].any()
 
 
 def test_what_the_body_never_leaves_is_its_base_and_hides_the_room(dwelling):
-    lesson, background, _, bodies = dwelling
-    _, unseen, base = background.behind(0, lesson.images[0])
+    frames, background, _, bodies = dwelling
+    _, unseen, base = background.behind(0, frames.images[0])
     always = bodies.min(axis=0) > 0
     assert always.any() and base[always].min() == unseen[always].min() == 255
     assert not base[bodies.mean(axis=0) < 127].any()
@@ -68,10 +68,10 @@ def test_a_shadow_on_a_vivid_colour_is_known_despite_noise_in_its_dark_channels(
 
 
 def test_frames_with_a_passer_by_are_set_apart(dwelling):
-    lesson, background, _, bodies = dwelling
+    frames, background, _, bodies = dwelling
     assert (
         set(range(203, 227))
-        <= set(disturbed_rows(lesson, background, bodies))
+        <= set(disturbed_rows(frames, background, bodies))
         <= set(range(188, 242))
     )
 
@@ -84,8 +84,8 @@ def test_frames_of_a_swaying_camera_are_lined_up():
         warp(np.where(stick(angle)[..., None], np.uint8(230), room), translation(*by), SIZE)
         for (angle,), by in zip(angles, sway, strict=True)
     ]
-    lesson = lesson_of(images, angles)
-    places = register(lesson, fit_camera(lesson)).places
+    frames = frames_of(images, angles)
+    places = register(frames, fit_camera(frames)).places
     assert (places[:, :2, 2] - sway).std(axis=0).max() < 0.6
 
 
@@ -98,7 +98,7 @@ def test_the_joints_that_turn_the_camera_are_found_among_others():
     views = translation(160, 120) @ lens @ turns.as_matrix() @ np.linalg.inv(lens)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     camera = fit_camera(
-        lesson_of([cv2.warpPerspective(world, v, SIZE, flags=flags) for v in views], poses)
+        frames_of([cv2.warpPerspective(world, v, SIZE, flags=flags) for v in views], poses)
     )
 
     assert sorted(camera.joints) == [1, 3]
@@ -111,10 +111,10 @@ def test_the_joints_that_turn_the_camera_are_found_among_others():
 
 
 def test_the_body_map_is_the_same_in_training_and_in_use(dwelling):
-    lesson, _, _, bodies = dwelling
-    body_map = new_body_map(lesson.poses, bodies, np.random.default_rng(0))
+    frames, _, _, bodies = dwelling
+    body_map = new_body_map(frames.poses, bodies, np.random.default_rng(0))
     tensors = BodyMap(**{name: torch.tensor(array) for name, array in asdict(body_map).items()})
-    poses = lesson.poses[:20].astype(np.float32)
+    poses = frames.poses[:20].astype(np.float32)
     trained = conics(tensors.parts(torch.tensor(poses), torch), torch)
     assert np.allclose(conics(body_map.parts(poses)), trained, rtol=1e-3, atol=1e-2)
 

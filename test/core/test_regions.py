@@ -37,7 +37,7 @@ class Stage:
         )
         classes = kinds.classify(*contrast[:3], body, moves, gaps, body, NOWHERE > 0, self._classes)
         layers = Layers(
-            *(classes, picture, self.scene, contrast.shaded, contrast.stirred, moves, gaps),
+            *(classes, picture, self.scene, contrast.shaded, contrast.changed, moves, gaps),
             *(gaps.astype(np.float32), NOWHERE.astype(np.float32), ~NOWHERE),
             *(self._before, self._classes),
         )

@@ -8,11 +8,12 @@ from huggingface_hub import constants
 from selfsense_ros.core.body.learned.pixels import brighten, dilate, erode
 from selfsense_ros.core.body.learned.teacher import weights
 from selfsense_ros.core.body.learned.teacher.appearance import Matches
+from selfsense_ros.core.body.learned.teacher.evidence import Evidence
 from selfsense_ros.core.body.learned.teacher.motion import motion_cues
 from selfsense_ros.core.body.learned.teacher.subtraction import foreground
 from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
 from selfsense_ros.core.errors import SelfsenseError
-from support.lessons import lesson_of, stick
+from support.paired_frames import frames_of, stick
 from support.pictures import texture
 
 ANGLES = 0.6 * np.sin((np.arange(120) - 38) / 25)
@@ -28,8 +29,8 @@ def scene(angle):
 
 
 def test_the_body_moves_and_the_room_stands_in_any_unit():
-    lesson = lesson_of([scene(angle) for angle in ANGLES], 4096 * ANGLES[:, None])
-    cues, body = motion_cues(lesson, fit_camera(lesson), 38), stick(ANGLES[38])
+    frames = frames_of([scene(angle) for angle in ANGLES], 4096 * ANGLES[:, None])
+    cues, body = motion_cues(frames, fit_camera(frames), 38), stick(ANGLES[38])
     assert cues[:100][body[:100] > 0].mean() > 0.7
     assert cues[dilate(body | stick(ANGLES[38], 45), 6) == 0].mean() < -0.5
 
@@ -39,8 +40,8 @@ def test_a_belt_that_also_runs_while_the_joints_rest_is_not_the_body():
     images = np.array([scene(angle) for angle in angles])
     for row, image in enumerate(images):
         image[belt] = np.roll(texture(2, grain=5), row, axis=1)[belt]
-    lesson = lesson_of(images, angles[:, None])
-    cues = motion_cues(lesson, fit_camera(lesson), 38)
+    frames = frames_of(images, angles[:, None])
+    cues = motion_cues(frames, fit_camera(frames), 38)
     assert cues[belt].mean() < -0.6 and cues[:100][stick(angles[38])[:100] > 0].mean() > 0.7
 
 
@@ -50,6 +51,22 @@ def test_a_thing_that_is_carried_in_some_frames_is_not_taken_to_move_in_any():
     votes[:8, 0, 1] = 1
     hand, can, wall = Matches(features).rate(votes)[0, 0]
     assert hand > 0.9 and 0.3 < can < 0.5 and wall == 0
+
+
+def test_clicks_on_all_that_moves_speak_against_the_rest_and_a_click_on_a_still_part_does_not():
+    angles = ANGLES[:80:10]
+    bodies = np.array([stick(angle) > 0 for angle in angles])
+    features = np.eye(2, dtype=np.float32)[bodies[:, 4::8, 4::8].astype(int)]
+    pictures, cues = np.array([scene(angle) for angle in angles]), 2 * bodies - np.float32(1)
+    evidence = Evidence(pictures, features, cues, np.array([np.eye(3)] * len(angles)))
+    far, unhinted = np.s_[5, :10, :10], evidence.first()
+    whole, still = np.zeros((2, *bodies.shape), np.float32)
+    whole[0], still[0, :10, -10:] = bodies[0], 1
+
+    evidence.add_clicks(whole)
+    assert (evidence.first() - unhinted)[far].max() < -1
+    evidence.add_clicks(still)
+    assert np.array_equal(evidence.first()[far], unhinted[far])
 
 
 def test_subtraction_finds_what_a_label_missed_and_not_the_shadow():

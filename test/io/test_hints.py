@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 
-from selfsense_ros.core.body.hints import MAX_CLICKS, MAX_HINTS, Hint
+from selfsense_ros.core.body.data.hints import MAX_CLICKS, MAX_HINTS, Hint
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.hints import MAX_BYTES, read_hints
 from support.damage import damaged

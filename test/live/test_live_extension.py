@@ -37,9 +37,9 @@ def test_extend_adds_to_the_model_in_use_without_labelling_again(tmp_path):
         live.wait(lambda: Path(paths[-1].data).name == "second.model", "the model", deadline_s=300)
 
     first, second = (Dataset.stored_in(x) for x in (body_model(), load_model(paths[-1].data)))
-    old, new = (set(x.lesson.stamps_ns[list(x.key_frames)].tolist()) for x in (first, second))
+    old, new = (set(x.frames.stamps_ns[list(x.key_frames)].tolist()) for x in (first, second))
     assert old < new and len(new - old) >= 10
-    assert max(new) <= labelled_ns < second.lesson.stamps_ns.max()
+    assert max(new) <= labelled_ns < second.frames.stamps_ns.max()
 
 
 def test_a_model_without_frames_is_not_extended_and_missing_networks_are_named(tmp_path):

@@ -6,7 +6,7 @@ from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.prediction.forward_model import ForwardModel
 from selfsense_ros.core.body.results import GRID_SHAPE, MotionGrid
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample
-from support.puppet import START_NS, blank_model, experience_of, wall
+from support.puppet import START_NS, blank_model, builder_of, wall
 
 MS = 10**6
 NAMES = ("a", "b", "c")
@@ -47,7 +47,7 @@ def test_any_input_gives_one_finite_prediction_a_frame_in_order(samples, wanted)
         assert np.isfinite([*each.pose, *each.movement]).all()
         assert each.known != bool(each.reason)
         assert (each.expected is None) == (len(each.pose) == 0)
-    experience_of(samples, samples)
+    builder_of(samples, samples)
 
 
 @quick

@@ -7,7 +7,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.streams.samples import Frame, Sample
@@ -48,10 +48,10 @@ def visit():
 
 
 def learn_from(samples, settings=BodyLearningSettings()):
-    experience = Experience()
+    builder = DatasetBuilder()
     for sample in samples:
-        experience.add(sample)
-    return learn_body(experience, settings)
+        builder.add(sample)
+    return learn_body(builder, settings)
 
 
 @cache

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.body.calibration import as_thresholds
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.results import GRID_SHAPE, Calibration
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -63,19 +63,19 @@ def record(path, seconds, lag_s=0.05, fps=15, visiting=lambda time_s: False, joi
     return list(heapq.merge(readings, frames(), key=lambda sample: sample.received_ns))
 
 
-def experience_of(*recordings, joint_names=()):
-    experience = Experience(joint_names)
+def builder_of(*recordings, joint_names=()):
+    builder = DatasetBuilder(joint_names)
     for samples in recordings:
-        experience.start_recording()
+        builder.start_recording()
         for sample in samples:
-            experience.add(sample)
-    return experience
+            builder.add(sample)
+    return builder
 
 
 @functools.cache
 def paper_model():
     samples = record(wander(1), 90)
-    return learn_body(experience_of(samples), BodyLearningSettings(method="paper"))
+    return learn_body(builder_of(samples), BodyLearningSettings(method="paper"))
 
 
 def blank_model(names, lag_s=0.0):

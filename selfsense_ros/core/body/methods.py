@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.aspect import check_same_shape
-from selfsense_ros.core.body.experience import Experience
-from selfsense_ros.core.body.hints import Hint
-from selfsense_ros.core.body.in_view import check_body_in_view
+from selfsense_ros.core.body.data.builder import DatasetBuilder
+from selfsense_ros.core.body.data.frames import PairedFrames
+from selfsense_ros.core.body.data.hints import Hint
+from selfsense_ros.core.body.data.in_view import check_body_in_view
 from selfsense_ros.core.body.learned.dataset import Dataset
-from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.method import Attenuator, Predictor
 from selfsense_ros.core.body.quality import check_quality
 from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
@@ -19,52 +19,50 @@ from selfsense_ros.core.progress import Progress, silent
 
 
 def learn_body(
-    experience: Experience | None,
+    builder: DatasetBuilder | None,
     settings: BodyLearningSettings = BodyLearningSettings(),
     progress: Progress = silent,
     base: Model | None = None,
     hints: Sequence[Hint] = (),
     taught: Dataset | None = None,
 ) -> Model:
-    """From `experience` and from what `base` holds. Refuses a model that fails its own test.
+    """From `builder` and from what `base` holds. Refuses a model that fails its own test.
 
-    `taught` is what `teach_body` made of an earlier snapshot of the experience.
+    `taught` is what `teach_body` made of an earlier snapshot of the builder.
     """
     # A model may be shared, and a folder's name says nothing about it.
     stored = settings.model_dump(exclude={"networks"})
     if settings.method == "paper":
         from selfsense_ros.core.body.paper.learning import learn as learn_paper
 
-        if base or hints or experience is None:
+        if base or hints or builder is None:
             raise SelfsenseError("Only the learned method takes hints or extends a model.")
-        return replace(
-            learn_paper(_lesson(experience, progress), settings, progress), settings=stored
-        )
-    lesson = _lesson(experience, progress) if experience else None
+        return replace(learn_paper(_frames(builder, progress), settings, progress), settings=stored)
+    frames = _frames(builder, progress) if builder else None
     from selfsense_ros.core.body.learned.learning import gather, learn
 
-    dataset = gather(lesson, settings.effort, base, hints, taught)
+    dataset = gather(frames, settings.effort, base, hints, taught)
     model = replace(learn(dataset, settings, progress), settings=stored)
     check_quality(model)
     return model
 
 
 def teach_body(
-    experience: Experience, settings: BodyLearningSettings, progress: Progress
+    builder: DatasetBuilder, settings: BodyLearningSettings, progress: Progress
 ) -> Dataset:
     """The learned method's first half: labelled key frames."""
-    lesson = _lesson(experience, progress)
+    frames = _frames(builder, progress)
     from selfsense_ros.core.body.learned.learning import gather, teach
 
-    return teach(gather(lesson, settings.effort), settings, progress)
+    return teach(gather(frames, settings.effort), settings, progress)
 
 
-def _lesson(experience: Experience, progress: Progress) -> Lesson:
+def _frames(builder: DatasetBuilder, progress: Progress) -> PairedFrames:
     progress("Finding the lag", 0.0)
-    lesson = experience.lesson()
-    check_body_in_view(lesson)
+    frames = builder.paired_frames()
+    check_body_in_view(frames)
     progress("Finding the lag", 1.0)
-    return lesson
+    return frames
 
 
 def open_predictor(model: Model) -> Predictor:

@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from selfsense_ros.core.body.experience import Experience
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.methods import teach_body
 from selfsense_ros.core.body.settings import BodyLearningSettings
@@ -19,9 +19,9 @@ LEAST_SHARE = 0.4
 
 
 class EarlyTeacher:
-    def __init__(self, experience: Experience, settings: BodyLearningSettings) -> None:
+    def __init__(self, builder: DatasetBuilder, settings: BodyLearningSettings) -> None:
         self._problem = ""
-        self._experience, self._settings = experience, settings
+        self._builder, self._settings = builder, settings
         self._job: LearningJob[Dataset] | None = None
         self._started_s = self._covered_s = 0.0
         self._taught: Dataset | None = None
@@ -33,10 +33,10 @@ class EarlyTeacher:
                 self._taught, self._covered_s = outcome, self._started_s
             elif not isinstance(outcome, NothingToLearnError):
                 self._problem = str(outcome)
-        is_due = self._experience.duration_s >= max(FIRST_S, GROWTH * self._started_s)
+        is_due = self._builder.duration_s >= max(FIRST_S, GROWTH * self._started_s)
         if is_due and not self._job and self._settings.method == "learned":
-            self._started_s = self._experience.duration_s
-            self._job = LearningJob(partial(_teach, self._experience.snapshot(), self._settings))
+            self._started_s = self._builder.duration_s
+            self._job = LearningJob(partial(_teach, self._builder.snapshot(), self._settings))
 
     def health(self) -> dict[str, str]:
         health = {"labelled": f"{self._covered_s:.0f} s"} if self._started_s else {}
@@ -47,11 +47,9 @@ class EarlyTeacher:
         if self._job:
             self._job.cancel()
             self._job = None
-        return (
-            self._taught if self._covered_s >= LEAST_SHARE * self._experience.duration_s else None
-        )
+        return self._taught if self._covered_s >= LEAST_SHARE * self._builder.duration_s else None
 
 
-def _teach(experience: Experience, settings: BodyLearningSettings, progress: Progress) -> Dataset:
+def _teach(builder: DatasetBuilder, settings: BodyLearningSettings, progress: Progress) -> Dataset:
     os.nice(19)  # The robot is moving, and its nodes come first.
-    return teach_body(experience, settings, progress)
+    return teach_body(builder, settings, progress)

@@ -8,8 +8,8 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.aspect import check_same_shape
-from selfsense_ros.core.body.codec import decoded, to_jpeg, to_png
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.data.codec import decoded, to_jpeg, to_png
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.working_size import shrink
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
@@ -26,23 +26,23 @@ class KeyFrame:
     cues: Array | None = None
     """float32, at the working size: 1 where it moved with the joints, down to -1."""
     label: Array | None = None
-    """uint8, at the frame's size in `Lesson.details`: how much of each pixel is the body."""
+    """uint8, at the frame's size in `PairedFrames.details`: how much of each pixel is the body."""
     certainty: float = 0.0
     """The IoU that the teacher expects of that label."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    lesson: Lesson
+    frames: PairedFrames
     key_frames: dict[int, KeyFrame] = field(default_factory=dict)
     """By their rows."""
 
     def picture(self, row: int) -> Image:
-        return decoded(self.lesson.details[row])
+        return decoded(self.frames.details[row])
 
     def followed_by(self, later: "Dataset") -> "Dataset":
         """Both, with the joints that both know. One that rested at two places has moved."""
-        first, second = self.lesson, later.lesson
+        first, second = self.frames, later.frames
         check_same_shape(second.image_size, first.image_size, "the model was learned on")
         known = {*second.joint_names, *second.resting}
         shared = [name for name in (*first.joint_names, *first.resting) if name in known]
@@ -61,31 +61,31 @@ class Dataset:
             for name in ("images", "poses", "movements", "grids", "intervals_s", "stamps_ns")
         }
         details = first.details | {count + row: each for row, each in second.details.items()}
-        lesson = replace(second, details=details, resting=resting, **columns)
+        frames = replace(second, details=details, resting=resting, **columns)
         added = {count + row: key for row, key in later.key_frames.items()}
-        return Dataset(lesson, self.key_frames | added)
+        return Dataset(frames, self.key_frames | added)
 
     def arrays(self) -> dict[str, Array]:
         """The key frames, and short stretches of the other frames, spread over all of them."""
-        stretches = np.arange(len(self.lesson.poses)) // STRETCH_FRAMES
+        stretches = np.arange(len(self.frames.poses)) // STRETCH_FRAMES
         keyed = np.unique(stretches[list(self.key_frames)])
         others = np.setdiff1d(stretches, keyed)
         room = np.clip(STORED_FRAMES // STRETCH_FRAMES - len(keyed), 0, len(others))
         kept = np.r_[keyed, others[np.linspace(0, len(others) - 1, room).astype(int)]]
         rows = np.flatnonzero(np.isin(stretches, kept))
-        lesson, keys = self.lesson.with_rows(rows), self.key_frames.values()
-        joints = json.dumps({"moving": lesson.joint_names, "resting": lesson.resting})
+        frames, keys = self.frames.with_rows(rows), self.key_frames.values()
+        joints = json.dumps({"moving": frames.joint_names, "resting": frames.resting})
         named: dict[str, Array] = {
             "joints": np.frombuffer(joints.encode(), np.uint8),
-            "poses": lesson.poses.astype(np.float32),
-            "movements": lesson.movements.astype(np.float32),
-            "grids": to_png(np.rint(255 * np.vstack(list(lesson.grids))).astype(np.uint8)),
-            "intervals_s": lesson.intervals_s,
-            "stamps_ns": lesson.stamps_ns,
+            "poses": frames.poses.astype(np.float32),
+            "movements": frames.movements.astype(np.float32),
+            "grids": to_png(np.rint(255 * np.vstack(list(frames.grids))).astype(np.uint8)),
+            "intervals_s": frames.intervals_s,
+            "stamps_ns": frames.stamps_ns,
             "key_rows": np.searchsorted(rows, list(self.key_frames)),
             "certainties": np.array([key.certainty for key in keys]),
-            **_packed("images", [to_jpeg(image) for image in lesson.images]),
-            **_packed("key_images", [self.lesson.details[row] for row in self.key_frames]),
+            **_packed("images", [to_jpeg(image) for image in frames.images]),
+            **_packed("key_images", [self.frames.details[row] for row in self.key_frames]),
             **_packed("labels", [to_png(key.label) for key in keys if key.label is not None]),
             **_packed("cues", [to_png(_levels(key.cues)) for key in keys if key.cues is not None]),
             **_packed("clicks", [key.clicks for key in keys]),
@@ -98,7 +98,7 @@ class Dataset:
         named = {name.removeprefix(PREFIX): array for name, array in model.arrays.items()}
         joints, rows = json.loads(named["joints"].tobytes()), named["key_rows"].tolist()
         grids = decoded(named["grids"]) / np.float32(255)
-        lesson = Lesson(
+        frames = PairedFrames(
             joint_names=tuple(joints["moving"]),
             image_size=model.image_size,
             lag_s=model.lag_s,
@@ -118,7 +118,7 @@ class Dataset:
             map(decoded, _unpacked("labels", named)),
             named["certainties"].tolist(),
         )
-        return cls(lesson, dict(zip(rows, keys, strict=True)))
+        return cls(frames, dict(zip(rows, keys, strict=True)))
 
 
 def check_extensible(model: Model) -> None:

@@ -11,8 +11,9 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.hints import Hint
-from selfsense_ros.core.body.joint_ranking import main_joints
+from selfsense_ros.core.body.data.frames import PairedFrames
+from selfsense_ros.core.body.data.hints import Hint
+from selfsense_ros.core.body.data.joint_ranking import main_joints
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.dataset import Dataset, KeyFrame
 from selfsense_ros.core.body.learned.teacher.motion import motion_cues
@@ -21,7 +22,6 @@ from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.training.registration import Registration, register
 from selfsense_ros.core.body.learned.training.student import train
 from selfsense_ros.core.body.learned.training.validation import validate
-from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
@@ -33,19 +33,19 @@ ASIDE_EVERY = 7
 
 
 def gather(
-    lesson: Lesson | None,
+    frames: PairedFrames | None,
     effort: float,
     base: Model | None = None,
     hints: Sequence[Hint] = (),
     taught: Dataset | None = None,
 ) -> Dataset:
-    """What `base` holds and a new `lesson` as one dataset, with key frames chosen in both.
+    """What `base` holds and new `frames` as one dataset, with key frames chosen in both.
 
-    `taught` holds frames of that lesson which are already labelled.
+    `taught` holds some of the new frames, already labelled.
     """
     parts = [Dataset.stored_in(base)] if base else []
-    if base and lesson:
-        known = {*lesson.joint_names, *lesson.resting}
+    if base and frames:
+        known = {*frames.joint_names, *frames.resting}
         if missing := [name for name in base.joint_names if name not in known]:
             raise SelfsenseError(
                 f"The model needs joints that the recording lacks: {', '.join(missing)}. "
@@ -54,14 +54,14 @@ def gather(
     # Those labels know nothing of clicks.
     if any(len(key.clicks) for part in parts for key in part.key_frames.values()):
         taught = None
-    parts = key_frames.with_hints(parts + ([Dataset(lesson)] if lesson else []), hints)
-    if lesson:
-        keys = key_frames.found_again(taught, lesson) if taught else {}
+    parts = key_frames.with_hints(parts + ([Dataset(frames)] if frames else []), hints)
+    if frames:
+        keys = key_frames.found_again(taught, frames) if taught else {}
         if len(keys) < LEAST_KEY_FRAMES:
             count = max(round(KEY_FRAMES * effort**0.5), LEAST_KEY_FRAMES)
-            rows = key_frames.choose_rows(_main(lesson), count, list(parts[-1].key_frames))
+            rows = key_frames.choose_rows(_main(frames), count, list(parts[-1].key_frames))
             keys = dict.fromkeys(rows, KeyFrame())
-        parts[-1] = Dataset(lesson, keys | parts[-1].key_frames)
+        parts[-1] = Dataset(frames, keys | parts[-1].key_frames)
     return key_frames.thinned(reduce(Dataset.followed_by, parts))
 
 
@@ -70,31 +70,31 @@ def teach(dataset: Dataset, settings: BodyLearningSettings, progress: Progress) 
     with _repeatable(settings.seed):
         dataset = _taught(dataset, *_lined_up(dataset, progress), settings.networks, progress)
     keys = dataset.key_frames
-    return Dataset(dataset.lesson.with_rows(np.array(list(keys))), dict(enumerate(keys.values())))
+    return Dataset(dataset.frames.with_rows(np.array(list(keys))), dict(enumerate(keys.values())))
 
 
 def learn(dataset: Dataset, settings: BodyLearningSettings, progress: Progress) -> Model:
     with _repeatable(settings.seed) as random:
         camera, registration = _lined_up(dataset, progress)
         dataset = _taught(dataset, camera, registration, settings.networks, progress)
-        held, main = _held_aside(dataset), replace(dataset, lesson=_main(dataset.lesson))
-        model, lesson, calm = train(
+        held, main = _held_aside(dataset), replace(dataset, frames=_main(dataset.frames))
+        model, frames, calm = train(
             main, camera, registration, held, settings.effort, random, progress
         )
         progress("Testing on frames held aside", 0.0)
-        thresholds, quality = validate(model, replace(dataset, lesson=lesson), held, calm, random)
+        thresholds, quality = validate(model, replace(dataset, frames=frames), held, calm, random)
         progress("Testing on frames held aside", 1.0)
     return Model(
         kind="body",
         method="learned",
-        joint_names=lesson.joint_names,
-        image_size=lesson.image_size,
-        lag_s=lesson.lag_s,
+        joint_names=frames.joint_names,
+        image_size=frames.image_size,
+        lag_s=frames.lag_s,
         thresholds=thresholds,
         quality=quality,
         arrays=model.arrays() | dataset.arrays(),
         dropped_joints=tuple(
-            name for name in dataset.lesson.joint_names if name not in lesson.joint_names
+            name for name in dataset.frames.joint_names if name not in frames.joint_names
         ),
     )
 
@@ -112,16 +112,16 @@ def _repeatable(seed: int) -> Iterator[np.random.Generator]:
             torch.set_num_threads(threads)
 
 
-def _main(lesson: Lesson) -> Lesson:
-    joints = main_joints(lesson.movements, lesson.grids)
-    return lesson.with_joints([lesson.joint_names[joint] for joint in joints])
+def _main(frames: PairedFrames) -> PairedFrames:
+    joints = main_joints(frames.movements, frames.grids)
+    return frames.with_joints([frames.joint_names[joint] for joint in joints])
 
 
 def _lined_up(dataset: Dataset, progress: Progress) -> tuple[Camera, Registration]:
     progress("Lining up the frames", 0.0)
-    lesson = _main(dataset.lesson)
-    camera = fit_camera(lesson)
-    registration = register(lesson, camera)
+    frames = _main(dataset.frames)
+    camera = fit_camera(frames)
+    registration = register(frames, camera)
     progress("Lining up the frames", 1.0)
     return camera, registration
 
@@ -136,9 +136,9 @@ def _taught(
     from selfsense_ros.core.body.learned.teacher.labelling import label_key_frames
     from selfsense_ros.core.body.learned.teacher.networks import Networks
 
-    networks, lesson = Networks(folder), _main(dataset.lesson)
+    networks, frames = Networks(folder), _main(dataset.frames)
     keys = {
-        row: key if key.cues is not None else replace(key, cues=motion_cues(lesson, camera, row))
+        row: key if key.cues is not None else replace(key, cues=motion_cues(frames, camera, row))
         for row, key in dataset.key_frames.items()
     }
     dataset = replace(dataset, key_frames=keys)
@@ -147,7 +147,7 @@ def _taught(
 
 
 def _held_aside(dataset: Dataset) -> Array:
-    rows, keys = np.arange(len(dataset.lesson.poses)), dataset.key_frames
+    rows, keys = np.arange(len(dataset.frames.poses)), dataset.key_frames
     clicked = [row for row in keys if len(keys[row].clicks)]
     chosen = np.setdiff1d(list(keys), clicked)[ASIDE_EVERY // 2 :: ASIDE_EVERY]
     areas = {row: cv2.countNonZero(key.label) for row, key in keys.items()}

@@ -7,8 +7,8 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.learned.body_map import BodyMap
 from selfsense_ros.core.body.learned.camera import Camera
-from selfsense_ros.core.body.learned.familiarity import OutOfDistributionTest
 from selfsense_ros.core.body.learned.landmarks import Landmarks
+from selfsense_ros.core.body.learned.out_of_distribution import OutOfDistributionTest
 from selfsense_ros.core.body.working_size import SIDE_MULTIPLE
 from selfsense_ros.core.model import Model
 

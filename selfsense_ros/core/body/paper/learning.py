@@ -5,7 +5,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.attenuation import prediction_error
 from selfsense_ros.core.body.calibration import as_thresholds, fit_calibration, separation
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.paper.predictor import Examples
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.model import Model
@@ -18,10 +18,10 @@ INTRUDER_RADII = (1.0, 3.0)
 INTRUDER_SHARES = (0.3, 1.0)
 
 
-def learn(lesson: Lesson, settings: BodyLearningSettings, progress: Progress) -> Model:
-    compared = (lesson.intervals_s > 0) | lesson.movements.any(axis=1)
-    poses, movements = lesson.poses[compared], lesson.movements[compared]
-    grids = lesson.grids[compared]
+def learn(frames: PairedFrames, settings: BodyLearningSettings, progress: Progress) -> Model:
+    compared = (frames.intervals_s > 0) | frames.movements.any(axis=1)
+    poses, movements = frames.poses[compared], frames.movements[compared]
+    grids = frames.grids[compared]
     expected, distances = _held_aside(poses, movements, grids, progress)
 
     alone = prediction_error(grids, expected)
@@ -31,9 +31,9 @@ def learn(lesson: Lesson, settings: BodyLearningSettings, progress: Progress) ->
     return Model(
         kind="body",
         method="paper",
-        joint_names=lesson.joint_names,
-        image_size=lesson.image_size,
-        lag_s=lesson.lag_s,
+        joint_names=frames.joint_names,
+        image_size=frames.image_size,
+        lag_s=frames.lag_s,
         thresholds={**as_thresholds(calibration), "reach": float(reach)},
         quality={
             "Mean prediction error": float(alone.mean()),

@@ -29,7 +29,7 @@ class Contrast(NamedTuple):
     shaded: Array
     """From the scene under the likeliest shade."""
     darker: Mask
-    stirred: Mask
+    changed: Mask
     """Unlike the scene, and unlike the frame before."""
 
     @classmethod
@@ -42,7 +42,7 @@ class Contrast(NamedTuple):
 def _contrast(picture: Image, before: Image, scene: Image, slip_px: float) -> tuple:
     height, width = picture.shape[:2]
     layers = np.zeros((4, height, width), np.uint8)
-    lit, shaded, darker, stirred = layers[0], layers[1], layers[2], layers[3]
+    lit, shaded, darker, changed = layers[0], layers[1], layers[2], layers[3]
     noise = max(LEAST_NOISE, int(NOISE_MEDIANS * _median_change(picture, scene)))
     for y in range(height):
         for x in range(width):
@@ -61,8 +61,8 @@ def _contrast(picture: Image, before: Image, scene: Image, slip_px: float) -> tu
             tint /= tolerance + TINT * abs(1 - ratio) * level
             shaded[y, x], darker[y, x] = min(ROOM_FOR_ERROR * tint, lit[y, x]), 255 * (ratio < 1)
             moved = _distance(now, _colour(before, y, x)) > noise + slip_px * edge / 2
-            stirred[y, x] = 255 * (moved and lit[y, x] > ROOM_FOR_ERROR)
-    return lit, shaded, darker, stirred
+            changed[y, x] = 255 * (moved and lit[y, x] > ROOM_FOR_ERROR)
+    return lit, shaded, darker, changed
 
 
 @kernel

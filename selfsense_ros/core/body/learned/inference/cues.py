@@ -34,7 +34,7 @@ class Region:
 
 def activity(now: Measures) -> float:
     """From 0 for a region at rest to 1 for one that plainly moves."""
-    return min(max(now.moving / 2, (now.stirred - 2) / (4 + now.area / 10), 0), 1)
+    return min(max(now.moving / 2, (now.changed - 2) / (4 + now.area / 10), 0), 1)
 
 
 def grip(region: Region) -> float:

@@ -21,7 +21,7 @@ class Layers(NamedTuple):
     picture: Image
     scene: Image
     shaded: Array
-    stirred: Mask
+    changed: Mask
     moves: Array
     gaps: Array
     recent_gaps: Array
@@ -40,7 +40,7 @@ class Measures(NamedTuple):
     in_zone: float
     solid: float
     """Unlike any shade of the scene."""
-    stirred: float
+    changed: float
     moving: float
     """By the refiner, in blocks of 2x2."""
     gap: float
@@ -85,7 +85,7 @@ def _count(
     picture: Image,
     scene: Image,
     shaded: Array,
-    stirred: Mask,
+    changed: Mask,
     moves: Array,
     gaps: Array,
     recent_gaps: Array,
@@ -108,7 +108,7 @@ def _count(
             row[0] += 1
             row[2] += counted
             row[3] += min(max(shaded[y, x] / room_for_error - 1, 0), 1)
-            row[4] += counted * (stirred[y, x] > 0 and gaps[y, x] > 1)
+            row[4] += counted * (changed[y, x] > 0 and gaps[y, x] > 1)
             row[5] += counted * (moves[y // 2, x // 2] / 255) ** 3 / 4
             row[6] = min(row[6], gaps[y, x])
             row[7] += recent_gaps[y, x] > FAR_PX

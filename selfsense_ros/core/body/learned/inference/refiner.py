@@ -77,16 +77,16 @@ class Refiner:
             for name, layer in LAYERS.items()
         }
 
-    def chances(self, inputs: NetworkInput, stirred: Mask) -> tuple[Array, Array]:
+    def chances(self, inputs: NetworkInput, changed: Mask) -> tuple[Array, Array]:
         """uint8: of the body at each pixel, and of external motion by blocks.
 
-        What was deep inside the body, should still be, and has not `stirred`, is not looked at.
+        What was deep inside the body, should still be, and has not `changed`, is not looked at.
         """
         prior = cv2.max(inputs.expected, inputs.base)
         hoped = above(prior, HOPED)
         body = erode(above(cv2.min(inputs.body_before, prior), LIKELY), DEPTH_PX)
         moves = np.zeros_like(body[::2, ::2])
-        tiles = Tiles(dilate(stirred | (hoped | inputs.body_before) & ~body, MARGIN_PX))
+        tiles = Tiles(dilate(changed | (hoped | inputs.body_before) & ~body, MARGIN_PX))
         if tiles.count:
             odds = log_odds(
                 inputs.features(tiles.corners, TILE), partial(self._apply, tiles), _doubled

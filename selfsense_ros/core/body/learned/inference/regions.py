@@ -92,7 +92,7 @@ class Regions:
             if visitors and now.gap <= TOUCH_PX and now.area < PIECE / 2 * region.extent:
                 # A piece that a larger visitor has lost to the body was more likely the robot's.
                 region.odds = min(region.odds, UNDECIDED)
-            if now.gap > TOUCH_PX or not now.stirred:
+            if now.gap > TOUCH_PX or not now.changed:
                 region.together = None
             elif (
                 comparing
@@ -115,12 +115,12 @@ class Regions:
                 regions[label] = region
             elif region.uncovered and _is_ghost(now):
                 absences.append(_pixels(labels, label, visible))
-            if fate == kinds.HELD and now.solid > LOAD_AREA and grip(region) and now.stirred:
+            if fate == kinds.HELD and now.solid > LOAD_AREA and grip(region) and now.changed:
                 self._load_colour, self._load_s = now.colour, HOLD_S
             if fate >= kinds.OTHER:
                 visitors.append(_is_left_behind(region, now))
                 presence += now.in_zone + now.hidden
-            moving = max(now.moving, now.stirred / 8 * (region.odds > 2 * VISITOR))
+            moving = max(now.moving, now.changed / 8 * (region.odds > 2 * VISITOR))
             motion += moving / (1 + math.exp(-region.odds))
 
         self._deserted_s = self._deserted_s + seconds if visitors and all(visitors) else 0.0
@@ -180,7 +180,7 @@ def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) ->
         region.loose_s += seconds * robot_moves
     region.aloof &= now.far > now.area / 2
     # The robot's shadow stirs a part of someone who stands still.
-    in_place = region.still_s or (now.stirred < now.area / 2 and now.area > PIECE * region.extent)
+    in_place = region.still_s or (now.changed < now.area / 2 and now.area > PIECE * region.extent)
     stays = in_place and not grip(region) and region.odds > SURE and _is_solid(region, now)
     if now.area >= LEAST_AREA and not stays:
         odds = region.odds + evidence(region, now, robot_moves) * seconds

@@ -8,11 +8,11 @@ import cv2
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.calibration import smooth
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation, Segmenter
 from selfsense_ros.core.body.learned.pixels import above
 from selfsense_ros.core.body.learned.predictor import LearnedPredictor
 from selfsense_ros.core.body.learned.self_model import SelfModel
-from selfsense_ros.core.body.lesson import Lesson
 
 MISFIT_S = 0.5
 SMALL_BODY_PX, SMALL_BODY_SHARE, USUAL_S = 150, 0.15, 10.0
@@ -47,9 +47,9 @@ class FrameScorer:
         return Scores(intrusion, self._misfit, float(grid.sum()) > VISIBLE_MOTION)
 
 
-def replay(model: SelfModel, lesson: Lesson) -> Iterator[tuple[Segmentation, Scores]]:
+def replay(model: SelfModel, frames: PairedFrames) -> Iterator[tuple[Segmentation, Scores]]:
     predictor, segmenter, scorer = LearnedPredictor(model), Segmenter(model), FrameScorer()
-    for row, interval_s in enumerate(lesson.intervals_s):
-        expected = predictor.expect(lesson.poses[row], lesson.movements[row])
-        seen = segmenter.step(lesson.images[row], expected, interval_s or 60)
-        yield seen, scorer.step(seen, lesson.grids[row], interval_s)
+    for row, interval_s in enumerate(frames.intervals_s):
+        expected = predictor.expect(frames.poses[row], frames.movements[row])
+        seen = segmenter.step(frames.images[row], expected, interval_s or 60)
+        yield seen, scorer.step(seen, frames.grids[row], interval_s)

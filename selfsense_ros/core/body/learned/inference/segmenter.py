@@ -91,7 +91,7 @@ class Segmenter:
 
         # The pose says about where the body is, and the refiner says just where.
         inputs = self._inputs(aligned, previous, contrast, expected, seconds)
-        body, moves = self._refiner.chances(inputs, contrast.stirred)
+        body, moves = self._refiner.chances(inputs, contrast.changed)
 
         # What is left over is foreground, and its history says whose it is.
         layers = self._layers(aligned, previous, contrast, inputs, body, moves, seconds)
@@ -192,7 +192,7 @@ class Segmenter:
             aligned.picture,
             aligned.scene.mean,
             contrast.shaded,
-            contrast.stirred & ~previous.body,
+            contrast.changed & ~previous.body,
             moves,
             gaps,
             self._recent_gaps,

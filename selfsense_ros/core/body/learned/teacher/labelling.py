@@ -29,7 +29,7 @@ def label_key_frames(
 ) -> dict[int, KeyFrame]:
     """The key frames, which must have their cues, with labels. `places` line all frames up."""
     rows, keys = list(dataset.key_frames), list(dataset.key_frames.values())
-    pictures, small = [dataset.picture(row) for row in rows], dataset.lesson.images[rows]
+    pictures, small = [dataset.picture(row) for row in rows], dataset.frames.images[rows]
     size, places = small.shape[2:0:-1], places[rows]
 
     features = in_parallel(partial(progress, "Describing key frames"), networks.describe, pictures)

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.learned.body_picture import no_prior
 from selfsense_ros.core.body.learned.flow import grey, translation, warp
 from selfsense_ros.core.body.learned.inference.features import NetworkInput
 from selfsense_ros.core.body.learned.pixels import above, brighten, difference, dilate, erode
 from selfsense_ros.core.body.learned.training.background import BackgroundModel
 from selfsense_ros.core.body.learned.training.synthetic import SIDE, Synthetic, moved, overlaid
-from selfsense_ros.core.body.lesson import Lesson
 
 FASTEST_VISITOR = 160
 """In working pixels a second."""
@@ -26,9 +26,9 @@ KEY_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Material:
-    """A lesson with all that has been worked out for each of its frames."""
+    """The frames, with all that has been worked out for each."""
 
-    lesson: Lesson
+    frames: PairedFrames
     background: BackgroundModel
     body: Array
     key_rows: Array
@@ -38,7 +38,7 @@ class Material:
 
     def network_input(self, row: int) -> NetworkInput:
         """A whole frame by itself, with no pose."""
-        picture = self.lesson.images[row]
+        picture = self.frames.images[row]
         room, unseen, base = self.background.behind(row, picture)
         nothing = np.zeros_like(unseen)
         return NetworkInput(picture, picture, room, unseen, nothing, *no_prior(unseen.shape), base)
@@ -64,7 +64,7 @@ class Augmenter:
     def __init__(self, material: Material, rows: Array, random: np.random.Generator) -> None:
         self._material, self._random = material, random
         self._rows = rows
-        images, intervals_s = material.lesson.images, material.lesson.intervals_s
+        images, intervals_s = material.frames.images, material.frames.intervals_s
         rooms = [material.background.behind(row, images[row])[0] for row in material.key_rows]
         self._synthetic = Synthetic(np.array(rooms), random)
         interval_s = np.median(intervals_s[intervals_s > 0])
@@ -99,7 +99,7 @@ class Augmenter:
 
     def _moment(self, on_body: bool) -> Moment:
         material, random = self._material, self._random
-        lesson, registration = material.lesson, material.background.registration
+        frames, registration = material.frames, material.background.registration
         rows = material.key_rows if self._chance(KEY_SHARE) else self._rows
         row = other = rows[random.integers(len(rows))]
         if material.prior and self._chance(0.88):
@@ -115,7 +115,7 @@ class Augmenter:
             crop = crop @ np.vstack([cv2.getRotationMatrix2D((SIDE / 2,) * 2, *turn), [0, 0, 1]])
         earlier = np.linalg.solve(registration.places[other], registration.places[row]) @ crop
         gain = registration.gains[row] / registration.gains[other]
-        picture = warp(lesson.images[row], crop, size)
+        picture = warp(frames.images[row], crop, size)
         prior: Iterable[Array] = no_prior(size)
         if material.prior and self._chance(0.8):
             slip = random.normal(0, random.choice([0.3, 1.0, 2.0, 4.0]), 2)
@@ -123,7 +123,7 @@ class Augmenter:
             prior = [warp(layer[row], coarse, size) for layer in material.prior]
         expected, look = prior
         return Moment(
-            [picture, brighten(warp(lesson.images[other], earlier, size), gain)],
+            [picture, brighten(warp(frames.images[other], earlier, size), gain)],
             [warp(material.body[row], crop, size), warp(material.body[other], earlier, size)],
             *material.background.behind(row, picture, crop),
             expected,
@@ -134,7 +134,7 @@ class Augmenter:
 
     def _neighbour(self, row: int) -> int:
         """A frame of the same run, just before or after."""
-        intervals_s, step = self._material.lesson.intervals_s, 1 if self._chance(0.5) else -1
+        intervals_s, step = self._material.frames.intervals_s, 1 if self._chance(0.5) else -1
         while (later := max(row, row + step)) < len(intervals_s) and intervals_s[later] > 0:
             row += step
             if self._chance(0.75):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from selfsense_ros.core.body.hints import STAMP_TOLERANCE_NS, Hint
+from selfsense_ros.core.body.data.frames import PairedFrames
+from selfsense_ros.core.body.data.hints import STAMP_TOLERANCE_NS, Hint
 from selfsense_ros.core.body.learned.dataset import Dataset, KeyFrame
-from selfsense_ros.core.body.lesson import Lesson
 from selfsense_ros.core.errors import SelfsenseError
 
 MAX_KEY_FRAMES = 64
@@ -15,11 +15,11 @@ TIME_WEIGHT = 6
 """The whole recording is as long as this many standard deviations of the pose."""
 
 
-def choose_rows(lesson: Lesson, count: int, taken: Sequence[int] = ()) -> list[int]:
+def choose_rows(frames: PairedFrames, count: int, taken: Sequence[int] = ()) -> list[int]:
     """`count` rows with details, those `taken` first, spread over the poses and over time."""
-    rows = np.array(list(lesson.details))
-    standard = lesson.poses / lesson.poses.std(axis=0).clip(1e-12)
-    motion = np.sqrt(lesson.grids[rows].sum(axis=(1, 2)))
+    rows = np.array(list(frames.details))
+    standard = frames.poses / frames.poses.std(axis=0).clip(1e-12)
+    motion = np.sqrt(frames.grids[rows].sum(axis=(1, 2)))
     interest = np.minimum(motion / np.median(motion).clip(1e-6), 1) + 0.1
     moments = np.arange(len(standard))[:, None] * TIME_WEIGHT / len(standard)
     places = np.hstack([standard / np.sqrt(standard.shape[1]), moments])
@@ -35,15 +35,15 @@ def choose_rows(lesson: Lesson, count: int, taken: Sequence[int] = ()) -> list[i
 def thinned(dataset: Dataset) -> Dataset:
     """With no more than `MAX_KEY_FRAMES`, and all that were clicked on."""
     keys = dataset.key_frames
-    lesson = replace(dataset.lesson, details={row: dataset.lesson.details[row] for row in keys})
-    rows = choose_rows(lesson, MAX_KEY_FRAMES, [row for row in keys if len(keys[row].clicks)])
+    frames = replace(dataset.frames, details={row: dataset.frames.details[row] for row in keys})
+    rows = choose_rows(frames, MAX_KEY_FRAMES, [row for row in keys if len(keys[row].clicks)])
     return replace(dataset, key_frames={row: keys[row] for row in sorted(rows)})
 
 
-def found_again(earlier: Dataset, lesson: Lesson) -> dict[int, KeyFrame]:
-    """Those of its key frames that `lesson` still has, by their rows there."""
-    keys = {earlier.lesson.details[row].tobytes(): key for row, key in earlier.key_frames.items()}
-    found = {row: keys.pop(image.tobytes(), None) for row, image in lesson.details.items()}
+def found_again(earlier: Dataset, frames: PairedFrames) -> dict[int, KeyFrame]:
+    """Those of its key frames that are still among `frames`, by their rows there."""
+    keys = {earlier.frames.details[row].tobytes(): key for row, key in earlier.key_frames.items()}
+    found = {row: keys.pop(image.tobytes(), None) for row, image in frames.details.items()}
     return {row: key for row, key in found.items() if key}
 
 
@@ -57,7 +57,7 @@ def with_hints(parts: Sequence[Dataset], hints: Sequence[Hint]) -> list[Dataset]
         merged[hint.stamp_ns] = hint.model_copy(update=both)
     for hint in merged.values():
         part, row = _frame_of(hint, parts)
-        size = part.lesson.image_size
+        size = part.frames.image_size
         clicks = np.array(
             [(*place, 1) for place in hint.robot] + [(*place, 0) for place in hint.not_robot]
         ).reshape(-1, 3)
@@ -75,8 +75,8 @@ def _frame_of(hint: Hint, parts: Sequence[Dataset]) -> tuple[Dataset, int]:
     found = [
         (part, row)
         for part in parts
-        for row in part.lesson.details
-        if abs(int(part.lesson.stamps_ns[row]) - hint.stamp_ns) <= STAMP_TOLERANCE_NS
+        for row in part.frames.details
+        if abs(int(part.frames.stamps_ns[row]) - hint.stamp_ns) <= STAMP_TOLERANCE_NS
     ]
     found = [(part, row) for part, row in found if row in part.key_frames] or found
     if len(found) > 1:

@@ -21,7 +21,7 @@ def fit_palette(dataset: Dataset, rows: Array) -> Array:
     """uint8 (BINS, BINS, BINS): the body's greatest chance, from those key frames in any light."""
     sharp: list[Any] = [(dataset.picture(row), dataset.key_frames[row].label) for row in rows]
     # The body's own colours blend at the working size.
-    size = dataset.lesson.images.shape[2:0:-1]
+    size = dataset.frames.images.shape[2:0:-1]
     small = [[cv2.resize(x, size, interpolation=cv2.INTER_AREA) for x in pair] for pair in sharp]
     shares = np.maximum(_shares(sharp), _shares([(x, above(label, 250)) for x, label in small]))
     usual, possible = gaussian_filter(shares, 0.5) >= UNUSUAL, gaussian_filter(shares, 1) >= RARE

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.learned.camera import Camera
 from selfsense_ros.core.body.learned.flow import (
     corners,
@@ -17,7 +18,6 @@ from selfsense_ros.core.body.learned.flow import (
     warp,
 )
 from selfsense_ros.core.body.learned.pixels import brighten, exposure_gain, masked_median
-from selfsense_ros.core.body.lesson import Lesson
 
 SAMPLES = 40
 MARGIN = 0.75
@@ -64,10 +64,10 @@ class Registration:
         )
 
 
-def register(lesson: Lesson, camera: Camera) -> Registration:
-    count, height, width = lesson.images.shape[:3]
+def register(frames: PairedFrames, camera: Camera) -> Registration:
+    count, height, width = frames.images.shape[:3]
     size = width, height
-    views = np.array([camera.homography(camera.rotation(pose)) for pose in lesson.poses])
+    views = np.array([camera.homography(camera.rotation(pose)) for pose in frames.poses])
     reach = np.concatenate([outline(view, size) for view in views[::5]]).round()
     low = reach.min(axis=0).clip(-MARGIN * width, 0).round()
     high = np.minimum(reach.max(axis=0) + 1, np.add(size, MARGIN * width)).clip(size)
@@ -77,22 +77,22 @@ def register(lesson: Lesson, camera: Camera) -> Registration:
     )
     sample = np.arange(0, count, count // SAMPLES + 1)
     for rows in sample, np.arange(count):
-        panorama = masked_median(*registration.laid_out(lesson.images, sample))
-        _align(lesson, registration, grey(panorama), rows, camera)
+        panorama = masked_median(*registration.laid_out(frames.images, sample))
+        _align(frames, registration, grey(panorama), rows, camera)
     return registration
 
 
 def _align(
-    lesson: Lesson, registration: Registration, panorama: Array, rows: Array, camera: Camera
+    frames: PairedFrames, registration: Registration, panorama: Array, rows: Array, camera: Camera
 ) -> None:
     """Correct the rows' places for sway and parallax, and measure their exposure."""
-    landmarks = corners(panorama, None, 48 * panorama.size // lesson.images[0, ..., 0].size)
+    landmarks = corners(panorama, None, 48 * panorama.size // frames.images[0, ..., 0].size)
     places, lens, key = registration.places, camera.lens(), None
     for row in rows:
-        picture = grey(lesson.images[row])
+        picture = grey(frames.images[row])
         points = inside(project(np.linalg.inv(places[row]), landmarks), registration.size)
         # Frames that line up with each other must stay so, however badly the panorama fits them.
-        if key is not None and _shift(grey(lesson.images[key]), picture, points, lens) is None:
+        if key is not None and _shift(grey(frames.images[key]), picture, points, lens) is None:
             places[row] = places[key]
         else:
             shift = _shift(registration.view(panorama, row), picture, points, lens)

@@ -25,7 +25,7 @@ MARGIN = 0.22
 """Too few frames are held aside to show rare alarms. So the threshold starts where one in 20 of
 them would be alarms, and goes this share of the way on to the intruders' median."""
 LEAST_THRESHOLD = 1.0
-"""About 7 working pixels. A flawless lesson does not make later noise and sway any smaller."""
+"""About 7 working pixels. A flawless recording does not make later noise and sway any smaller."""
 ONSET_S = 0.2
 
 
@@ -37,22 +37,22 @@ def validate(
     Those that are not `calm` count as neither alone nor intruded, unless too few others are.
     """
     rows = np.flatnonzero(held)
-    lesson = dataset.lesson.with_rows(rows)
+    frames = dataset.frames.with_rows(rows)
     scores, pairs = [], []
-    for row, (seen, score) in zip(rows.tolist(), replay(model, lesson), strict=True):
+    for row, (seen, score) in zip(rows.tolist(), replay(model, frames), strict=True):
         scores.append(score)
         if key := dataset.key_frames.get(row):
             pairs.append((outlined(seen.body, dataset.picture(row), seen.small), key.label))
     intrusions, misfits, _ = np.transpose(scores)
     pictures, _, ages_s = zip(
-        *intruded(lesson.images[1:], lesson.intervals_s[1:], random), strict=True
+        *intruded(frames.images[1:], frames.intervals_s[1:], random), strict=True
     )
-    painted = replace(lesson, images=np.array([lesson.images[0], *pictures]))
+    painted = replace(frames, images=np.array([frames.images[0], *pictures]))
     with_hand = np.array([score.intrusion for _, score in replay(model, painted)])
 
     def halves(evidence: Array, usable: Array) -> list[Array]:
         usable |= usable.sum() < max(len(usable) / 4, 2)
-        return np.array_split(scores_of(evidence, lesson.intervals_s, SMOOTHING_S)[usable], 2)
+        return np.array_split(scores_of(evidence, frames.intervals_s, SMOOTHING_S)[usable], 2)
 
     settled = np.array([0, *ages_s]) >= ONSET_S
     setting, testing = zip(halves(intrusions, calm[rows]), halves(with_hand, settled), strict=True)

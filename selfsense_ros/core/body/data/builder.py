@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.body.aspect import check_same_shape
-from selfsense_ros.core.body.codec import to_jpeg
-from selfsense_ros.core.body.hints import STAMP_TOLERANCE_NS
-from selfsense_ros.core.body.lesson import Lesson
-from selfsense_ros.core.body.lesson_plan import make_lesson
+from selfsense_ros.core.body.data.assembly import assemble
+from selfsense_ros.core.body.data.codec import to_jpeg
+from selfsense_ros.core.body.data.frames import PairedFrames
+from selfsense_ros.core.body.data.hints import STAMP_TOLERANCE_NS
+from selfsense_ros.core.body.data.runs import Run, RunSample
 from selfsense_ros.core.body.motion_grid import MotionDetector
 from selfsense_ros.core.body.results import MotionGrid
-from selfsense_ros.core.body.runs import Run, RunSample
 from selfsense_ros.core.body.settings import PairingSettings
 from selfsense_ros.core.body.working_size import (
     key_frame_size,
@@ -38,7 +38,7 @@ class _Kept(NamedTuple):
     detail: Array | None
 
 
-class Experience:
+class DatasetBuilder:
     """Learns of the joints in `joint_names`, or of all that turn up if it is empty.
 
     Frames with the stamps `pinned_ns` are always kept, in detail.
@@ -72,7 +72,7 @@ class Experience:
         self._joints.forget()
         self._open_streams()
 
-    def lesson(self) -> Lesson:
+    def paired_frames(self) -> PairedFrames:
         """Raises `NothingToLearnError`, saying why, if the frames can't teach a model."""
         self._finish()
         if self._image_size is None:
@@ -83,13 +83,13 @@ class Experience:
                 "check the joint names."
             )
         try:
-            return make_lesson(self._sample.runs, self._joints.names, self._image_size)
+            return assemble(self._sample.runs, self._joints.names, self._image_size)
         except NothingToLearnError as error:
             if self._faults[Fault.CONFLICTING_JOINT_STATES]:
                 raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value) from error
             raise
 
-    def snapshot(self) -> "Experience":
+    def snapshot(self) -> "DatasetBuilder":
         """A copy that does not change as this one goes on. Finished runs never do."""
         return deepcopy(self, {id(run): run for run in self._sample.runs})
 

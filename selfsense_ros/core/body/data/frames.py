@@ -9,7 +9,7 @@ from selfsense_ros.core.arrays import Array
 
 
 @dataclass(frozen=True)
-class Lesson:
+class PairedFrames:
     """A bounded sample of a recording, as runs of consecutive frames in time order.
 
     Repeated frames and frames without fresh joints are left out.
@@ -36,7 +36,7 @@ class Lesson:
     resting: dict[str, float] = field(default_factory=dict)
     """Where the other joints stood."""
 
-    def with_joints(self, names: Sequence[str]) -> "Lesson":
+    def with_joints(self, names: Sequence[str]) -> "PairedFrames":
         """With these joints alone, moving or resting."""
         still = np.tile(list(self.resting.values()), (len(self.poses), 1))
         columns = [(*self.joint_names, *self.resting).index(name) for name in names]
@@ -48,7 +48,7 @@ class Lesson:
             resting={},
         )
 
-    def with_rows(self, rows: Array) -> "Lesson":
+    def with_rows(self, rows: Array) -> "PairedFrames":
         return replace(
             self,
             images=self.images[rows],

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from selfsense_ros.core.body import runs
-from selfsense_ros.core.body.in_view import check_body_in_view
+from selfsense_ros.core.body.data.in_view import check_body_in_view
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.streams.samples import Frame, JointSample
-from support.puppet import NAMES, experience_of, record, wander
+from support.puppet import NAMES, builder_of, record, wander
 
 
 @functools.cache
@@ -27,22 +27,22 @@ def changed(samples, kind, change):
 )
 def test_lag_is_found_to_about_10_ms_with_a_walker_in_a_tenth_of_the_frames(lag_s, fps, joints):
     samples = record(wander(2, joints), 400 / fps, lag_s, fps, visiting=lambda t: t % 20 < 2)
-    assert experience_of(samples).lesson().lag_s == pytest.approx(lag_s, abs=0.012)
+    assert builder_of(samples).paired_frames().lag_s == pytest.approx(lag_s, abs=0.012)
 
 
 def test_each_recording_is_paired_at_its_own_lag():
     path = wander(3)
-    lesson = experience_of(babbling(), record(path, 12, lag_s=0.25)).lesson()
-    assert lesson.lag_s == pytest.approx(0.05, abs=0.01)
-    np.testing.assert_allclose(lesson.poses[-1], path(12 - 1 / 15 - 0.25), atol=0.02)
+    frames = builder_of(babbling(), record(path, 12, lag_s=0.25)).paired_frames()
+    assert frames.lag_s == pytest.approx(0.05, abs=0.01)
+    np.testing.assert_allclose(frames.poses[-1], path(12 - 1 / 15 - 0.25), atol=0.02)
 
 
 def test_rows_are_consecutive_exactly_where_the_interval_says_so():
-    lesson = pickle.loads(pickle.dumps(experience_of(babbling(), babbling()))).lesson()
-    follows = np.flatnonzero(lesson.intervals_s)
-    assert len(follows) == len(lesson.images) - 2
-    steps = lesson.poses[follows] - lesson.poses[follows - 1]
-    np.testing.assert_allclose(lesson.movements[follows], steps, atol=1e-9)
+    frames = pickle.loads(pickle.dumps(builder_of(babbling(), babbling()))).paired_frames()
+    follows = np.flatnonzero(frames.intervals_s)
+    assert len(follows) == len(frames.images) - 2
+    steps = frames.poses[follows] - frames.poses[follows - 1]
+    np.testing.assert_allclose(frames.movements[follows], steps, atol=1e-9)
 
 
 def test_a_long_recording_is_sampled_evenly_in_bounded_runs(monkeypatch):
@@ -53,12 +53,12 @@ def test_a_long_recording_is_sampled_evenly_in_bounded_runs(monkeypatch):
         JointSample,
         lambda s: replace(s, names=(*NAMES, "t"), positions=np.r_[s.positions, s.stamp_ns / 1e9]),
     )
-    lesson = experience_of(timed).lesson()
-    times_s = lesson.poses[:, 2]
+    frames = builder_of(timed).paired_frames()
+    times_s = frames.poses[:, 2]
     assert 85 <= len(times_s) <= 100
     assert np.ptp(times_s) > 59
     assert np.diff(times_s).max() < 12
-    assert (lesson.intervals_s[1:] == 0).tolist() == (np.diff(times_s) > 0.25).tolist()
+    assert (frames.intervals_s[1:] == 0).tolist() == (np.diff(times_s) > 0.25).tolist()
 
 
 def test_joints_that_are_still_or_nan_are_left_out():
@@ -66,9 +66,9 @@ def test_joints_that_are_still_or_nan_are_left_out():
         positions = np.r_[np.nan, sample.positions, 0.7]
         return replace(sample, names=("wheel", *NAMES, "neck"), positions=positions)
 
-    experience = experience_of(changed(babbling(), JointSample, widen))
-    assert experience.lesson().joint_names == NAMES
-    assert not experience.health()
+    builder = builder_of(changed(babbling(), JointSample, widen))
+    assert builder.paired_frames().joint_names == NAMES
+    assert not builder.health()
 
 
 def rival(samples):
@@ -91,17 +91,17 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 def test_nothing_to_learn_says_which(cause):
     with pytest.raises(NothingToLearnError, match=cause):
-        experience_of(REFUSED[cause]()).lesson()
+        builder_of(REFUSED[cause]()).paired_frames()
 
 
 def test_a_misnamed_joint_and_a_change_of_shape_are_named():
     with pytest.raises(SelfsenseError, match="position for elbo:"):
-        experience_of(babbling()[:200], joint_names=["shoulder", "elbo"]).lesson()
+        builder_of(babbling()[:200], joint_names=["shoulder", "elbo"]).paired_frames()
     with pytest.raises(SelfsenseError, match=r"160x90 .* 160x120"):
-        experience_of(babbling()[:50], [Frame(1, 1, np.zeros((90, 160, 3), np.uint8))])
+        builder_of(babbling()[:50], [Frame(1, 1, np.zeros((90, 160, 3), np.uint8))])
 
 
 def test_a_turning_camera_must_also_see_a_limb():
-    check_body_in_view(experience_of(record(wander(4, 4), 20)).lesson())
+    check_body_in_view(builder_of(record(wander(4, 4), 20)).paired_frames())
     with pytest.raises(NothingToLearnError, match="not in view"):
-        check_body_in_view(experience_of(record(wander(4, 4), 20, arm=False)).lesson())
+        check_body_in_view(builder_of(record(wander(4, 4), 20, arm=False)).paired_frames())

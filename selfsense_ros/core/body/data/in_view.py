@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.robust_fit import robust_slopes
 from selfsense_ros.core.errors import NothingToLearnError
 
@@ -21,9 +21,9 @@ LOCAL_OVER_GLOBAL = 2.0
 LEAST_LOCAL_SHARE = 0.04
 
 
-def check_body_in_view(lesson: Lesson) -> None:
+def check_body_in_view(frames: PairedFrames) -> None:
     """The body is in view if the background stays put, or if some joint moves only a part."""
-    if _steady_share(lesson.images) < STEADY_SHARE and not _some_joint_moves_a_part(lesson):
+    if _steady_share(frames.images) < STEADY_SHARE and not _some_joint_moves_a_part(frames):
         raise NothingToLearnError(
             "The body is not in view: the joints move the whole picture, as with a camera on the "
             "wrist, and no limb in it. Use a camera that sees the arm move."
@@ -38,19 +38,19 @@ def _steady_share(images: Array) -> float:
     return float(np.mean(np.abs(frames / gains - usual) < SAME_LEVELS))
 
 
-def _some_joint_moves_a_part(lesson: Lesson) -> bool:
-    rows = np.flatnonzero(lesson.intervals_s > 0)
+def _some_joint_moves_a_part(frames: PairedFrames) -> bool:
+    rows = np.flatnonzero(frames.intervals_s > 0)
     rows = rows[:: len(rows) // MAX_PAIRS + 1]
     flow: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(1)
     greys = (
-        [cv2.cvtColor(lesson.images[row + back], cv2.COLOR_BGR2GRAY) for back in (-1, 0)]
+        [cv2.cvtColor(frames.images[row + back], cv2.COLOR_BGR2GRAY) for back in (-1, 0)]
         for row in rows
     )
     parts = [_split(flow.calc(before, after, None)) for before, after in greys]
     whole, local = (np.array(column) for column in zip(*parts, strict=True))
 
-    movements = lesson.movements[rows]
+    movements = frames.movements[rows]
     travel = np.abs(movements)
     whole_px = np.linalg.norm(robust_slopes(movements, whole), axis=1) * travel.mean(axis=0)
     local_px = nnls(travel - travel.mean(axis=0), local - local.mean())[0] * travel.mean(axis=0)

@@ -1,4 +1,4 @@
-"""Turns sampled runs into a lesson: which joints move, at what lag, and whether it is enough."""
+"""Turns sampled runs into paired frames: which joints move, at what lag, and whether it is enough."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
-from selfsense_ros.core.body.joint_ranking import MOST_JOINTS, main_joints
-from selfsense_ros.core.body.lesson import Lesson
-from selfsense_ros.core.body.runs import Run
+from selfsense_ros.core.body.data.frames import PairedFrames
+from selfsense_ros.core.body.data.joint_ranking import MOST_JOINTS, main_joints
+from selfsense_ros.core.body.data.runs import Run
 from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.lag import LagFit, fit_lag
@@ -23,7 +23,7 @@ JITTER = 1.2
 SCREENING_LAGS_NS = range(-MAX_LAG_NS, MAX_LAG_NS + 1, 200_000_000)
 
 
-def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, int]) -> Lesson:
+def assemble(runs: list[Run], names: Sequence[str], image_size: tuple[int, int]) -> PairedFrames:
     _check_length(_intervals_s(runs), "The recording")
     moving, usual = _moving_joints(runs, len(names))
     lag_ns, lags_ns = _lags(runs, moving)
@@ -36,7 +36,7 @@ def make_lesson(runs: list[Run], names: Sequence[str], image_size: tuple[int, in
     intervals_s[1:] *= fresh[:-1]
     _check_length(intervals_s[fresh], "The part of the recording with fresh joint states")
     details = compress((detail for run in runs for detail in run.details), fresh)
-    return Lesson(
+    return PairedFrames(
         joint_names=tuple(compress(names, moving)),
         image_size=image_size,
         lag_s=lag_ns / SECOND_NS,

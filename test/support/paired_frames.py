@@ -1,14 +1,14 @@
-"""Lessons made up at the working size, whose right answers are known."""
+"""Frames and poses made up at the working size, whose right answers are known."""
 
 import cv2
 import numpy as np
 
-from selfsense_ros.core.body.codec import to_jpeg
-from selfsense_ros.core.body.lesson import Lesson
+from selfsense_ros.core.body.data.codec import to_jpeg
+from selfsense_ros.core.body.data.frames import PairedFrames
 from support.pictures import SHAPE, SIZE
 
 
-def lesson_of(images, poses, **changes):
+def frames_of(images, poses, **changes):
     count = len(poses)
     fields = {
         "joint_names": tuple(f"joint{index}" for index in range(poses.shape[1])),
@@ -22,7 +22,7 @@ def lesson_of(images, poses, **changes):
         "stamps_ns": 1_750_000_000_000_000_001 + np.arange(count) * 10**9 // 15,
         "details": {row: to_jpeg(images[row]) for row in range(0, count, 3)},
     }
-    return Lesson(**fields | changes)
+    return PairedFrames(**fields | changes)
 
 
 def stick(angle, offset=0):

@@ -1,0 +1,1 @@
+"""What a body model learns from, and how that is gathered."""
