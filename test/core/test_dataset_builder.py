@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from selfsense_ros.core.body import runs
+from selfsense_ros.core.body.data import runs
 from selfsense_ros.core.body.data.in_view import check_body_in_view
 from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.streams.samples import Frame, JointSample

@@ -1,4 +1,4 @@
-"""Turns sampled runs into paired frames: which joints move, at what lag, and whether it is enough."""
+"""Turns sampled runs into paired frames: which joints move, at what lag, and if it is enough."""
 
 from collections.abc import Sequence
 from functools import partial
