@@ -76,7 +76,11 @@ class Input:
         )
 
     def _take(self, message: Any) -> None:
-        """The executor's one message a topic in each round would starve the fast topics."""
+        """Takes the backlog too, for which rclpy has no public call.
+
+        Its executor takes one message a topic in each round. In a busy process such as the demo,
+        that delivers half the joint states, and the babbler takes the robot for blocked.
+        """
         self._deliver(message)
         for _ in range(self._batch):
             with self._subscription.handle:
