@@ -1,6 +1,7 @@
 """One camera topic's messages as frames, whether they hold pictures or video packets."""
 
 import re
+from collections import deque
 from typing import Any
 
 import av
@@ -25,6 +26,9 @@ class CameraDecoder:
         self._colours = ColourConverter()
         self._depth = BitDepth()
         self._intact = False
+        self._numbers: dict[int, int] = {}
+        """By stamp, the encoder's count of each frame that is being decoded."""
+        self._last_numbers: deque[int] = deque(maxlen=2)
 
     @property
     def is_video(self) -> bool:
@@ -56,11 +60,14 @@ class CameraDecoder:
             raise SelfsenseError("A video packet is empty; check the camera driver.")
         packet = av.Packet(message.data.tobytes())
         packet.pts = messages.to_ns(stamp)
+        if type_name == messages.FFMPEG_PACKET:
+            self._numbers[packet.pts] = message.pts
         try:
             return self._frames(packet, received_ns)
         except av.FFmpegError as error:
             self._intact = False
             self._video.flush_buffers()
+            self._numbers.clear()
             check_image_limit(self._video.width, self._video.height)
             raise SelfsenseError(
                 f"A {format_!r} packet is damaged, or its key frame is missing; "
@@ -71,15 +78,28 @@ class CameraDecoder:
         """The frames that a video decoder still holds after the last packet."""
         try:
             return self._frames(None, received_ns) if self.is_video else []
-        except av.FFmpegError:
+        except (av.FFmpegError, SelfsenseError):
             return []
 
     def _frames(self, packet: av.Packet | None, received_ns: int) -> list[Frame]:
-        frames = []
+        frames, lost = [], False
         for frame in self._video.decode(packet):
+            if self._follows_loss(frame) and self._intact and not frame.key_frame:
+                self._intact, lost = False, True
             # Damage smears on until the next key frame, and would look like motion.
             self._intact = (self._intact or frame.key_frame) and not frame.is_corrupt
             if self._intact:
                 frames.append(Frame(frame.pts or 0, received_ns, self._colours.to_image(frame)))
+        if lost and not frames:
+            raise SelfsenseError(
+                "A video packet is lost, and so are the frames until the next key frame; "
+                "record on the camera's computer."
+            )
         self.frame_count += len(frames)
         return frames
+
+    def _follows_loss(self, frame: av.VideoFrame) -> bool:
+        """FFmpeg paints over a lost H.264 or VP9 packet, so only a gap in the count shows it."""
+        number, last = self._numbers.pop(frame.pts or 0, 0), list(self._last_numbers)
+        self._last_numbers.append(number)
+        return len(last) == 2 and last[1] == last[0] + 1 and number > last[1] + 1

@@ -83,6 +83,14 @@ def test_a_recording_that_starts_between_key_frames(tmp_path, codec, format_):
     assert "Skipped 6 of the messages on /eye/ffmpeg" in warning and "key frame" in warning
 
 
+def test_no_picture_is_smeared_by_a_lost_packet(tmp_path):
+    stream = packets(IMAGES, "libvpx-vp9")
+    recording = Recording(video_bag(tmp_path, stream[:13] + stream[14:], format_="vp9"))
+    assert shown(recording) == [(stamp_ns(x), x) for x in (*range(13), *range(20, 30))]
+    (warning,) = recording.warnings()
+    assert "packet is lost" in warning
+
+
 def test_no_picture_is_smeared_by_a_packet_that_is_cut_off(tmp_path):
     noise = list(np.random.default_rng(0).integers(0, 256, (30, SIDE, SIDE, 3), np.uint8))
     stream = packets(noise)
