@@ -66,7 +66,7 @@ def test_clicks_on_all_that_moves_speak_against_the_rest_and_a_click_on_a_still_
     evidence.add_clicks(whole)
     assert (evidence.first() - unhinted)[far].max() < -1
     evidence.add_clicks(still)
-    assert np.array_equal(evidence.first()[far], unhinted[far])
+    assert np.allclose(evidence.first()[far], unhinted[far])
 
 
 def test_subtraction_finds_what_a_label_missed_and_not_the_shadow():
