@@ -34,6 +34,7 @@ JOLT_SHARE = 0.02
 FAULT_S = 0.4
 """A fault stays the cause for this long, as the score takes time to fall."""
 FOREIGN_SHARE = 0.15
+LEAST_PRESENT = 12
 DECISIVE = 2.0
 """How far above the threshold the evidence goes when the robot itself moves wrongly."""
 
@@ -167,7 +168,7 @@ class LearnedAttenuator:
             return complaint
         aligned, scene = seen.aligned, self._segmenter.aligner.scene
         self._pictures = pictures = Pictures(frame.image, seen, scene, self._palette)
-        self._gains, self._present = aligned.gains, bool(seen.attribution.presence)
+        self._gains, self._present = aligned.gains, seen.attribution.presence >= LEAST_PRESENT
         # The body itself may be what is out of place. A model with no palette can't tell.
         if self._present and misfit > 1 and not self._palette.all():
             self._present = pictures.foreign_share() > FOREIGN_SHARE

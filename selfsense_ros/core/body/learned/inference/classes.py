@@ -15,7 +15,7 @@ ROOM_FOR_ERROR = 64
 LEAST_NOISE, NOISE_MEDIANS = 7, 2.5
 GLARE = 0.05
 """The share of a level by which the light may be wrong."""
-DARKEST, LIGHTEST = 0.3, 2.0
+DARKEST, LIGHTEST = -0.7, 1.0
 """The scene may have been seen in shadow, which has now gone."""
 SHADOW_PX = 30
 TINT = 0.12
@@ -33,13 +33,15 @@ class Contrast(NamedTuple):
     """Unlike the scene, and unlike the frame before."""
 
     @classmethod
-    def of(cls, picture: Image, before: Image, scene: Image, slip_px: float) -> "Contrast":
-        """The three may be misaligned by `slip_px`."""
-        return cls(*_contrast(picture, before, scene, slip_px))
+    def of(
+        cls, picture: Image, before: Image, scene: Image, slip_px: float, lamp: Array
+    ) -> "Contrast":
+        """The three may be misaligned by `slip_px`. Shadows lack light of the `lamp`'s colour."""
+        return cls(*_contrast(picture, before, scene, slip_px, lamp))
 
 
 @kernel
-def _contrast(picture: Image, before: Image, scene: Image, slip_px: float) -> tuple:
+def _contrast(picture: Image, before: Image, scene: Image, slip_px: float, lamp: Array) -> tuple:
     height, width = picture.shape[:2]
     layers = np.zeros((4, height, width), np.uint8)
     lit, shaded, darker, changed = layers[0], layers[1], layers[2], layers[3]
@@ -56,10 +58,12 @@ def _contrast(picture: Image, before: Image, scene: Image, slip_px: float) -> tu
                 edge = max(edge, _distance(near, was))
             tolerance = noise + slip_px * edge
             lit[y, x] = min(ROOM_FOR_ERROR * change / (tolerance + GLARE * level), 255)
-            ratio = min(max(_dot(now, was) / (_dot(was, was) + 1), DARKEST), LIGHTEST)
-            tint = _distance(now, (ratio * was[0], ratio * was[1], ratio * was[2]))
-            tint /= tolerance + TINT * abs(1 - ratio) * level
-            shaded[y, x], darker[y, x] = min(ROOM_FOR_ERROR * tint, lit[y, x]), 255 * (ratio < 1)
+            light = lamp[0] * was[0], lamp[1] * was[1], lamp[2] * was[2]
+            added = now[0] - was[0], now[1] - was[1], now[2] - was[2]
+            gain = min(max(_dot(added, light) / (_dot(light, light) + 1), DARKEST), LIGHTEST)
+            tint = _distance(added, (gain * light[0], gain * light[1], gain * light[2]))
+            tint /= tolerance + TINT * abs(gain) * level
+            shaded[y, x], darker[y, x] = min(ROOM_FOR_ERROR * tint, lit[y, x]), 255 * (gain < 0)
             moved = _distance(now, _colour(before, y, x)) > noise + slip_px * edge / 2
             changed[y, x] = 255 * (moved and lit[y, x] > ROOM_FOR_ERROR)
     return lit, shaded, darker, changed

@@ -1,5 +1,8 @@
 """Takes a frame to the scene's light: a gain for each colour, and one for each line of flicker."""
 
+import math
+
+import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
@@ -12,6 +15,24 @@ TOLERANCES = (0.4, 0.2, 0.08, 0.03)
 FLICKER = 1.35
 LINE_DOUBT = 800.0
 """A line with less light than this in its trusted pixels leans on the whole picture."""
+LAMP_S, LAMP_DOUBT = 10.0, 20.0
+"""With less shadow than this, in pixel seconds of full darkness, the lamp is taken to be white."""
+
+
+class Lamp:
+    """The colour of the light that shadows lack, as they have lately shown it."""
+
+    def __init__(self) -> None:
+        self._lacking = np.zeros(3)
+
+    @property
+    def colour(self) -> Array:
+        return (self._lacking + LAMP_DOUBT) / (self._lacking.mean() + LAMP_DOUBT)
+
+    def update(self, picture: Image, scene: Image, shadow: Mask, seconds: float) -> None:
+        now, was = (np.add(cv2.mean(each, shadow)[:3], 1) for each in (picture, scene))
+        self._lacking *= math.exp(-seconds / LAMP_S)
+        self._lacking += (1 - now / was).clip(0) * cv2.countNonZero(shadow) * min(seconds, 1)
 
 
 @kernel

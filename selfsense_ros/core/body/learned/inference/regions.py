@@ -110,7 +110,7 @@ class Regions:
             if known and now.gap <= TOUCH_PX and not region.parted_s and not region.agreement:
                 region.agreement, region.carried = 2 * AGREEMENT_RATE, True
             _update(region, now, seconds, robot_moves)
-            fates[label] = fate = self._fate(region, now)
+            fates[label] = fate = self._fate(region, now, visited=not all(visitors))
             if fate != kinds.NEW_SCENE:
                 regions[label] = region
             elif region.uncovered and _is_ghost(now):
@@ -153,7 +153,7 @@ class Regions:
         odds = sum(share * parent.odds for share, parent in parents) / total
         return replace(max(parents, key=lambda each: each[0])[1], odds=odds)
 
-    def _fate(self, region: Region, now: Measures) -> int:
+    def _fate(self, region: Region, now: Measures, visited: bool) -> int:
         resting, touching = region.still_s >= REST_S, now.gap <= TOUCH_PX
         if resting and _is_ghost(now) and (now.gap > 1 or region.odds > VISITOR):
             return kinds.NEW_SCENE
@@ -167,6 +167,8 @@ class Regions:
         else:
             patience_s = HOLD_S if held else 3 * REST_S if touching else REST_S
             settled = region.still_s > patience_s or region.loose_s > 3 * REST_S
+        # What the body uncovers, and has not handled, may well be more of a visitor behind it.
+        settled &= not visited or region.agreement > 0 or _is_ghost(now)
         return kinds.NEW_SCENE if settled else kinds.HELD if held else kinds.UNCLAIMED
 
 

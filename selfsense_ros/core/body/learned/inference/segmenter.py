@@ -18,6 +18,7 @@ from selfsense_ros.core.body.learned.inference.classes import (
     of_class,
 )
 from selfsense_ros.core.body.learned.inference.features import NetworkInput
+from selfsense_ros.core.body.learned.inference.light import Lamp
 from selfsense_ros.core.body.learned.inference.measures import Layers
 from selfsense_ros.core.body.learned.inference.mounting import Mounting
 from selfsense_ros.core.body.learned.inference.refiner import Refiner
@@ -67,7 +68,7 @@ class Segmenter:
         self._refiner = Refiner(model.refiner, model.palette)
         self.zone: Mask = np.full(self._size[::-1], 255, np.uint8)
         self._last: Segmentation | None = None
-        self._accepted, self._refused_s = False, 0.0
+        self._accepted, self._refused_s, self._lamp = False, 0.0, Lamp()
 
     @property
     def complaint(self) -> str:
@@ -87,7 +88,8 @@ class Segmenter:
         aligned = self.aligner.step(small, expected.camera_rotation, self._clear, seconds)
         previous = self._previous(aligned)
         slip_px = STILL_SLIP_PX if aligned.back is None else MOVING_SLIP_PX
-        contrast = Contrast.of(aligned.picture, previous.picture, aligned.scene.mean, slip_px)
+        pictures = aligned.picture, previous.picture, aligned.scene.mean
+        contrast = Contrast.of(*pictures, slip_px, self._lamp.colour)
 
         # The pose says about where the body is, and the refiner says just where.
         inputs = self._inputs(aligned, previous, contrast, expected, seconds)
@@ -107,6 +109,8 @@ class Segmenter:
         scene.update(
             aligned.picture, detail, aligned.gains, found.classes, seconds, moved, least > 0
         )
+        shadow = of_class(found.classes, kinds.SHADOW)
+        self._lamp.update(aligned.picture, aligned.scene.mean, shadow, seconds)
         self._clear, self._accepted = of_class(found.classes, kinds.SCENE, kinds.NEW_SCENE), False
         self._last = Segmentation(detail, small, aligned, inputs, body, contrast, found, jolt_px)
         return self._last
