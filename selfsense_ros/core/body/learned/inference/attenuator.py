@@ -12,7 +12,7 @@ from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.pictures import Pictures
 from selfsense_ros.core.body.learned.inference.scorer import FrameScorer
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation, Segmenter
-from selfsense_ros.core.body.learned.pixels import dilate
+from selfsense_ros.core.body.learned.pixels import above, dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.objects.results import Objects
 from selfsense_ros.core.body.objects.tracker import ObjectTracker
@@ -25,6 +25,8 @@ from selfsense_ros.core.body.results import (
     Residual,
 )
 from selfsense_ros.core.body.settings import AttenuationSettings
+from selfsense_ros.core.body.working_size import shrink
+from selfsense_ros.core.body.zone import zone_mask
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Frame
@@ -35,6 +37,7 @@ FAULT_S = 0.4
 """A fault stays the cause for this long, as the score takes time to fall."""
 FOREIGN_SHARE = 0.15
 LEAST_PRESENT = 12
+"""Working pixels. Less is a crumb of shadow or of the body's outline."""
 DECISIVE = 2.0
 """How far above the threshold the evidence goes when the robot itself moves wrongly."""
 
@@ -122,10 +125,7 @@ class LearnedAttenuator:
 
     def _fit_to(self, size: tuple[int, int]) -> None:
         self._tracker = ObjectTracker(size)
-        if self._zone:
-            corners = (np.reshape(self._zone, (-1, 2)) + 0.5) * self._size / size - 0.5
-            nowhere = np.zeros_like(self._segmenter.zone)
-            self._segmenter.zone = cv2.fillPoly(nowhere, [corners.round().astype(np.int32)], 255)
+        self._segmenter.zone = above(shrink(zone_mask(self._zone, size), self._size), 0)
 
     def _seconds(self, frame: Frame, grid: MotionGrid) -> float:
         """A live node may have dropped frames that the grid's interval knows nothing of."""

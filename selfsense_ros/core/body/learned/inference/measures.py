@@ -57,14 +57,6 @@ class Measures(NamedTuple):
     like_scene: float
     like_body: float
     """Of the samples: those whose colour is found nearby."""
-    blue: float
-    green: float
-    red: float
-    """Sums over the samples."""
-
-    @property
-    def colour(self) -> list[float]:
-        return [level / max(self.samples, 1) for level in self[-3:]]
 
 
 def measure(
@@ -158,8 +150,6 @@ def _match(
                 sums[label, 14] += 1
                 sums[label, 15] += found[1]
                 sums[label, 16] += found[2]
-                for c in range(3):
-                    sums[label, 17 + c] += picture[y, x, c]
             elif not source:
                 continue
             sources[label, source * (source < sources.shape[1])] += 1

@@ -31,7 +31,6 @@ ODDS_A_PIXEL = 0.2
 UNMATCHED_WEIGHT = 0.3
 COMPARE_S, AGREEMENT_RATE = 0.095, 0.3
 REST_S, UNDECIDED_S, LEFT_BEHIND_S, HOLD_S = 0.3, 4.0, 10.0, 30.0
-LOAD_AREA, LOAD_LEVELS = 40, 40
 BODY_SHARE = 0.8
 """With more of its colours in the body beside it, a region is a part that the mask missed."""
 GHOST_EDGES, SOFT_LEVELS = 1.8, 20
@@ -54,8 +53,7 @@ class Regions:
         self._labels: Array = np.zeros(shape, np.int32)
         self._regions: dict[int, Region] = {}
         self._resting: Mask = np.zeros(shape, np.uint8)
-        self._uncompared_s = self._deserted_s = self._load_s = 0.0
-        self._load_colour = [0.0] * 3
+        self._uncompared_s = self._deserted_s = 0.0
 
     def carry(self, back: Array) -> None:
         """`back` takes the new frame's pixels to the last one's."""
@@ -66,7 +64,7 @@ class Regions:
 
     def step(self, layers: Layers, seconds: float, least: float, robot_moves: bool) -> Attribution:
         """A region whose log-odds are below `least` becomes scene."""
-        classes, self._load_s = layers.classes, self._load_s - seconds
+        classes = layers.classes
         visible = kinds.of_class(classes, kinds.UNCLAIMED)
         foreground = visible | self._resting & kinds.of_class(classes, kinds.RIM, kinds.BODY)
         if not cv2.countNonZero(foreground):
@@ -105,18 +103,12 @@ class Regions:
                     region.agreement += AGREEMENT_RATE * (
                         2 * region.together - 1 - region.agreement
                     )
-            # A load that comes back into view with the hand is known by its colour.
-            known = self._load_s > 0 and math.dist(now.colour, self._load_colour) < LOAD_LEVELS
-            if known and now.gap <= TOUCH_PX and not region.parted_s and not region.agreement:
-                region.agreement, region.carried = 2 * AGREEMENT_RATE, True
             _update(region, now, seconds, robot_moves)
             fates[label] = fate = self._fate(region, now, visited=not all(visitors))
             if fate != kinds.NEW_SCENE:
                 regions[label] = region
             elif region.uncovered and _is_ghost(now):
                 absences.append(_pixels(labels, label, visible))
-            if fate == kinds.HELD and now.solid > LOAD_AREA and grip(region) and now.changed:
-                self._load_colour, self._load_s = now.colour, HOLD_S
             if fate >= kinds.OTHER:
                 visitors.append(_is_left_behind(region, now))
                 presence += now.in_zone + now.hidden

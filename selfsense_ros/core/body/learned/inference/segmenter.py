@@ -23,6 +23,7 @@ from selfsense_ros.core.body.learned.inference.measures import Layers
 from selfsense_ros.core.body.learned.inference.mounting import Mounting
 from selfsense_ros.core.body.learned.inference.refiner import Refiner
 from selfsense_ros.core.body.learned.inference.regions import SURE, Attribution, Regions
+from selfsense_ros.core.body.learned.inference.room import recognise
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S
 from selfsense_ros.core.body.learned.pixels import above, dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -126,8 +127,9 @@ class Segmenter:
         self._refused_s = (self._refused_s + seconds) % RETRY_S
         if self._refused_s >= seconds:
             return False
-        again = Aligner(self._model, small, expected.camera_rotation, self._clear)
-        return again.in_room and not again.complaint
+        turned = self._model.camera.homography(expected.camera_rotation)
+        found = recognise(self._model, small, turned, self._clear)
+        return found.is_room and not found.complaint
 
     def _start(self, small: Image, expected: Expectation) -> None:
         self._mounting, self._regions = Mounting(self._size), Regions(small.shape[:2])
