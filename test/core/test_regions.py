@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from selfsense_ros.core.body.learned.inference import classes as kinds
+from selfsense_ros.core.body.learned.inference.light import Lamp
 from selfsense_ros.core.body.learned.inference.measures import Layers
 from selfsense_ros.core.body.learned.inference.regions import Regions
 from support.pictures import SHAPE, texture
@@ -22,7 +23,7 @@ class Stage:
     def __init__(self, *things):
         self.scene = self._before = self._paint(things)[0]
         self._regions, self._classes, self._things = Regions(SHAPE), NOWHERE, things
-        self._hand = None
+        self._hand, self.age_s = None, NOWHERE.astype(np.float32)
 
     def see(self, *things, hand=(20, 90), least=-np.inf):
         picture, covers = self._paint([*things, (HAND, *hand, 20)])
@@ -30,7 +31,7 @@ class Stage:
         for thing, cover in zip(things, covers, strict=False):
             if not any(thing[1:] == each[1:] for each in self._things):
                 moves |= cover & ~body
-        contrast = kinds.Contrast.of(picture, self._before, self.scene, 0.2)
+        contrast = kinds.Contrast.of(picture, self._before, self.scene, 0.2, Lamp().colour)
         gaps = cv2.distanceTransform(~body, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
         moves = moves[::2, ::2] * np.uint8(
             self._hand == hand or not gaps[moves > 0].min(initial=9) < 3
@@ -38,7 +39,7 @@ class Stage:
         classes = kinds.classify(*contrast[:3], body, moves, gaps, body, NOWHERE > 0, self._classes)
         layers = Layers(
             *(classes, picture, self.scene, contrast.shaded, contrast.changed, moves, gaps),
-            *(gaps.astype(np.float32), NOWHERE.astype(np.float32), ~NOWHERE),
+            *(gaps.astype(np.float32), self.age_s, ~NOWHERE),
             *(self._before, self._classes),
         )
         found = self._regions.step(layers, FRAME_S, least, self._hand != hand)
@@ -115,6 +116,31 @@ def test_a_thing_left_behind_joins_the_scene_ten_seconds_after_its_visitor_has_g
         stage.see((RED, away, 10, 30), box)
     present = [bool(stage.see(box).presence) for _ in range(120)]
     assert present.index(False) * FRAME_S == pytest.approx(10, abs=0.5)
+
+
+def test_what_the_hand_uncovers_is_not_scene_until_the_visitor_has_gone():
+    stage, place = Stage(), np.s_[92:106, 22:30]
+    visitor, sleeve = stage.walk_in(), (RED, 22, 92, 14)
+    stage.age_s[90:110, 20:40] = 1
+    for x in [20] * 3 + [*range(21, 32)] + [32] * 60:
+        stage.see(visitor, sleeve, hand=(x, 90))
+    assert np.array_equal(stage.scene[place], ROOM[place])
+    for _ in range(60):
+        stage.see(sleeve, hand=(32, 90))
+    assert not np.array_equal(stage.scene[place], ROOM[place])
+
+
+def test_the_shadows_of_a_warm_lamp_are_learned():
+    scene, lamp = ROOM + np.uint8(100), Lamp()
+    picture = scene.copy()
+    picture[:40] = scene[:40] * (1 - np.linspace(0, 1, SHAPE[1])[:, None] * [0.25, 0.45, 0.6])
+    shares = []
+    for _ in range(20):
+        contrast = kinds.Contrast.of(picture, picture, scene, 0.2, lamp.colour)
+        shadow = contrast.darker * (contrast.shaded <= kinds.ROOM_FOR_ERROR)
+        lamp.update(picture, scene, shadow, FRAME_S)
+        shares.append(np.mean(shadow[:40, 40:] > 0))
+    assert shares[0] < 0.6 and shares[-1] > 0.99
 
 
 def test_an_accepted_visitor_is_scene():
