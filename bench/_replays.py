@@ -5,10 +5,11 @@ What is read from a video depends on no command, so each clip is rendered and re
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 
 import numpy as np
 
+from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.expressions import Expression, ExpressionFinder, Motors
 from selfsense_ros.core.face.learned.motor_evidence import MotorEvidence
 from selfsense_ros.core.face.learned.partner import FacePartner
@@ -40,11 +41,9 @@ def read_clip(model: Model, scene: SceneSettings, seed: int) -> Clip:
     return clip[:EXPRESSIONS]
 
 
-def says_self(model: Model, clip: Clip, rng: np.random.Generator) -> bool:
-    """The robot sets out from the clip's first pose, and moves at its moments."""
+def says_self(model: Model, clip: Clip, poses: Array) -> bool:
+    """The robot goes through `poses`, at the clip's moments."""
     partner, budget = FacePartner(model, MirrorTestSettings()), ErrorBudget()
-    first = clip[0][0].before.pose
-    poses = np.vstack([first, rng.uniform(-1, 1, (len(clip), len(first)))])
     starts_s = [expression.before.time_s for expression, _ in clip]
     for number, (expression, seen) in enumerate(clip):
         own = replace(
@@ -59,26 +58,43 @@ def says_self(model: Model, clip: Clip, rng: np.random.Generator) -> bool:
     return False
 
 
+def shown_poses(clip: Clip) -> Array:
+    return np.array([clip[0][0].before.pose, *(expression.after.pose for expression, _ in clip)])
+
+
 def passes_in_an_hour(model: Model, clips: list[Clip], rng: np.random.Generator) -> bool:
     """Whether the e-value alone, without the further conditions of `self`, reaches its bar."""
     evidence, budget = MotorEvidence(model.arrays, LAX_RATE), ErrorBudget()
-    changes = np.array([seen.change for clip in clips for _, seen in clip])
-    poses = rng.uniform(-1, 1, (round(3600 / EXPRESSION_S) + 1, changes.shape[-1]))
-    for number, read in enumerate(rng.choice(changes, len(poses) - 1)):
+    ends = np.array([seen.ends for clip in clips for _, seen in clip])
+    poses = rng.uniform(-1, 1, (round(3600 / EXPRESSION_S) + 1, ends.shape[-1]))
+    for number, read in enumerate(rng.choice(ends, len(poses) - 1)):
         evidence.add(budget.draw(number * EXPRESSION_S), *poses[number : number + 2], read)
         if evidence.e_value >= 1 / LAX_RATE:
             return True
     return False
 
 
-def replay_summary(
+def score_replays(
     model: Model, scene: SceneSettings, trials: int, hours: int, seeds: Iterator[int]
-) -> str:
+) -> dict[str, str]:
     clips = [read_clip(model, scene, seed) for seed in islice(seeds, CLIPS)]
-    rng = np.random.default_rng(next(seeds))
-    errors = sum(says_self(model, clips[number % CLIPS], rng) for number in range(trials))
+    rng, signs = np.random.default_rng(next(seeds)), 1 - 2 * np.eye(len(model.joint_names))
+
+    def redrawn(clip: Clip) -> Array:
+        poses = shown_poses(clip)
+        return np.vstack([poses[0], rng.uniform(-1, 1, poses[1:].shape)])
+
+    def errors(said: list[bool]) -> str:
+        return f"**{sum(said)}/{len(said)}**" if any(said) else f"0/{len(said)}"
+
+    # Without this, a test that never said `self` would be perfect.
+    control = sum(says_self(model, clip, shown_poses(clip)) for clip in clips)
     passes = sum(passes_in_an_hour(model, clips, rng) for _ in range(hours))
-    return (
-        f"`self` in {errors} of {trials} replays. With an error rate of {LAX_RATE}, "
-        f"the e-value passed in {passes} of {hours} hours."
-    )
+    return {
+        "replays": errors([says_self(model, c, redrawn(c)) for c in islice(cycle(clips), trials)]),
+        "one motor reversed": errors(
+            [says_self(model, clip, shown_poses(clip) * sign) for clip in clips for sign in signs]
+        ),
+        "clips that are `self` with their own poses": f"{control}/{CLIPS}",
+        f"hours in which the e-value passed at an error rate of {LAX_RATE}": f"{passes}/{hours}",
+    }

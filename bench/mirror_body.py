@@ -1,4 +1,4 @@
-"""The whole body's mirror test and the touch, in rooms that were not tuned on, as Markdown."""
+"""The whole body's mirror test and the touch, in rooms that were not tuned on."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ import click
 import cv2
 import numpy as np
 from _real import RECORDINGS, REPORT_ONLY
+from _tables import Table
 from threadpoolctl import threadpool_limits
 
 from selfsense_ros.core.arrays import Array, Image
@@ -26,6 +27,7 @@ OTHERS, OTHER_S = ("stranger", "mimic", "replay", "person"), 15.0
 CAMERA = {"fps": 10, "jpeg_quality": 70, "exposure_drift": 0.05, "lag_s": 0.1}
 REACHABLE_M, OUT_OF_REACH_M, NEAR_M = 0.02, 0.05, 0.03
 REACHABLE_PER_ROOM, OUT_OF_REACH_PER_ROOM = 5, 2
+TOUCH_SEEDS = 20_000
 
 
 class Rooms:
@@ -40,33 +42,44 @@ class Rooms:
         return MirrorSession(scene, self.seed, room_photo=photo, **CAMERA, **settings)
 
 
-def recognition_row(rooms: Rooms, scene: str, trials: int, right: str, **settings: str) -> str:
-    verdicts, times_s, overlaps = Counter[str](), [], []
+def recognition(rooms: Rooms, scene: str, trials: int, **settings: str) -> dict[str, float]:
+    verdicts, times_s, overlaps = [], [], []
     for _ in range(trials):
         session = rooms.open(scene, **settings)
         result = session.until(lambda each: each.verdict != "undecided")
-        verdicts[result.verdict] += 1
+        verdicts.append(result.verdict)
         times_s.append(session.elapsed_s)
         if result.reflection_mask is not None:
             true, found = session.stage.truth()[0]["partner"] > 0, result.reflection_mask > 0
             overlaps.append((true & found).sum() / (true | found).sum())
-    iou = f"{np.median(overlaps):.2f}" if overlaps else ""
-    title = ", ".join([f"`{scene}`", *(f"{name} {value}" for name, value in settings.items())])
-    others = ", ".join(f"{number} {each}" for each, number in verdicts.items() if each != right)
-    return (
-        f"| {title} | {verdicts[right]}/{trials} | {others} | {np.median(times_s):.1f} s | {iou} |"
-    )
+    if settings.get("partner") == "twin":
+        return {"twin: `twin`": verdicts.count("twin") / trials}
+    return {
+        "trials": trials,
+        "`self`": verdicts.count("self"),
+        "median time": np.median(times_s),
+        "mask IoU": np.median(overlaps or 0),
+    }
 
 
-def recognition_lines(rooms: Rooms, trials: int) -> Iterator[str]:
-    yield "| Scene | Right | Otherwise | Median time | Mask IoU |\n|---|--:|---|--:|--:|"
-    fewer = max(trials // 5, 1)
+def print_recognition(rooms: Rooms, trials: int, others: int) -> None:
+    counts = dict.fromkeys(("trials", "`self`"), "{:.0f}")
+    more = {"median time": "{:.1f} s", "twin: `twin`": "{:.0%}", "mask IoU": "{:.2f}"}
+    table, fewer = Table("Scene", counts | more), max(trials // 5, 1)
+    table.targets(most={"median time": 10})
     for scene in ROBOTS:
-        yield recognition_row(rooms, scene, trials, "self")
-        yield recognition_row(rooms, scene, fewer, "twin", partner="twin")
+        mirror = recognition(rooms, scene, trials)
+        table.add(scene, mirror | recognition(rooms, scene, fewer, partner="twin"))
     for beside in ("stranger", "twin"):
-        yield recognition_row(rooms, ROBOTS[0], fewer, "self", beside=beside)
-    yield recognition_row(rooms, "mirror-arm", fewer, "self")
+        table.add(f"{beside} beside", recognition(rooms, ROBOTS[0], fewer, beside=beside))
+    table.add("mirror-arm", recognition(rooms, "mirror-arm", fewer))
+    verdicts = [
+        other_verdict(rooms, scene, partner)
+        for partner in OTHERS
+        for scene in islice(cycle(ROBOTS), others // len(OTHERS))
+    ]
+    figures = {"trials": len(verdicts), "`self`": verdicts.count("self")}
+    table.add("others", figures | {"`other`": verdicts.count("other")}, most={"`self`": 0})
 
 
 @cache
@@ -83,14 +96,6 @@ def other_verdict(rooms: Rooms, scene: str, partner: str) -> str:
         video = islice(cycle(people()), rooms.seed * 97 % len(people()), None)
         session.see = lambda frame: replace(frame, image=next(video))
     return session.until(lambda each: each.verdict == "self", OTHER_S).verdict
-
-
-def other_lines(rooms: Rooms, trials: int) -> Iterator[str]:
-    yield f"\n| Partner | After {OTHER_S:g} s, or at the first `self` |\n|---|---|"
-    for partner in OTHERS:
-        scenes = islice(cycle(ROBOTS), trials // len(OTHERS))
-        verdicts = Counter(other_verdict(rooms, scene, partner) for scene in scenes)
-        yield f"| {partner} | {', '.join(f'{n} {each}' for each, n in verdicts.items())} |"
 
 
 def reaching_poses(session: MirrorSession) -> Array:
@@ -131,46 +136,51 @@ def try_touch(session: MirrorSession) -> float | str:
     return session.test.reach.reason if gap_m is None else gap_m
 
 
-def touch_lines(rooms: Rooms, sessions: int) -> Iterator[str]:
+def print_touch(rooms: Rooms, sessions: int) -> None:
     """Each room has its own learning, and several marks."""
-    outcomes, gaps_m, strays = Counter[tuple[str, str]](), [], 0
+    outcomes: dict[str, list[float | str]] = {"reachable": [], "out of reach": [], "on a twin": []}
+    strays = 0
     for _ in range(sessions):
         session = rooms.open("mirror-nao")
         session.until(lambda each: each.verdict == "self")
         for kind in spots(session, np.random.default_rng(rooms.seed)):
-            outcome = try_touch(session)
-            if isinstance(outcome, float):
-                gaps_m += [outcome] * (kind == "reachable")
-                outcome = "within 3 cm" if outcome <= NEAR_M else "farther"
-            outcomes[kind, outcome] += 1
+            outcomes[kind].append(try_touch(session))
             list(session.run(3.0))
         low, high = np.transpose(list(session.robot.ranges.values()))
         strays += sum(((c.positions < low) | (c.positions > high)).any() for c in session.commands)
         session = rooms.open("mirror-nao", beside="twin")
         session.until(lambda each: each.verdict == "self")
-        outcomes["on a twin beside", str(try_touch(session))] += 1
-    yield "\n| Mark | Outcome | Trials |\n|---|---|--:|"
-    yield from (f"| {kind} | {what} | {n} |" for (kind, what), n in sorted(outcomes.items()))
-    yield f"\nMedian gap {np.median(gaps_m) * 100:.1f} cm. Commands outside the ranges: {strays}."
+        outcomes["on a twin"].append(try_touch(session))
+    table = Table("Mark", dict.fromkeys(("trials", "within 3 cm", "farther", "refused"), "{}"))
+    for kind, ends in outcomes.items():
+        gaps_m = np.array([end for end in ends if isinstance(end, float)])
+        figures = {
+            "trials": len(ends),
+            "within 3 cm": (gaps_m <= NEAR_M).sum(),
+            "farther": (gaps_m > NEAR_M).sum(),
+            "refused": len(ends) - len(gaps_m),
+        }
+        figures |= Counter(end for end in ends if isinstance(end, str))
+        figures |= {"median gap": np.median(gaps_m)} if len(gaps_m) else {}
+        table.add(kind, figures, most={"farther": len(ends) // 10 * (kind == "reachable")})
+    click.echo(f"Commands outside the ranges: {strays}", err=True)
 
 
 @click.command()
 @click.option("--trials", default=100, help="Before the mirror, for each robot.")
 @click.option("--others", default=504, help="With other partners, in all.")
+@click.option("--touch", is_flag=True, help="Score the touch instead.")
 @click.option("--touch-rooms", default=10, help=f"Each has {REACHABLE_PER_ROOM} reachable marks.")
-@click.option("--first-seed", default=600_000, help="Lower seeds were used in development.")
-def main(trials: int, others: int, touch_rooms: int, first_seed: int) -> None:
+@click.option("--first-seed", default=600_000, help="Lower seeds are for development.")
+def main(trials: int, others: int, touch: bool, touch_rooms: int, first_seed: int) -> None:
     threadpool_limits(1)
     cv2.setNumThreads(1)
     with TemporaryDirectory() as folder:
-        rooms = Rooms(first_seed, photographs.rooms(REPORT_ONLY, Path(folder)))
-        for lines, number in (
-            (recognition_lines, trials),
-            (other_lines, others),
-            (touch_lines, touch_rooms),
-        ):
-            for line in lines(rooms, number) if number else ():
-                click.echo(line)
+        photos = photographs.rooms(REPORT_ONLY, Path(folder))
+        if touch:
+            print_touch(Rooms(first_seed + TOUCH_SEEDS, photos), touch_rooms)
+        else:
+            print_recognition(Rooms(first_seed, photos), trials, others)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from selfsense_ros.report.facts import model_facts
 from selfsense_ros.report.mirror import MirrorReport
 
 BABBLING_S = 270.0
-EXPRESSIONS_PER_ACT = 10
+EXPRESSIONS_PER_ACT = 12
 ACTS: dict[str, dict[str, Any]] = {
     "Before the mirror": {"partner": "mirror"},
     "A mark is put on its face": {"marked": True},

@@ -1,6 +1,5 @@
 """The whole body's mirror test as a node, and the touch of a mark."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -91,8 +90,10 @@ class BodyMirrorNode(SelfsenseNode):
         result = self.test.conclusion
         is_new, self._was_marked = result.marked and not self._was_marked, result.marked
         if is_new and self.settings(BodyMirrorNodeSettings).auto_touch:
-            with suppress(SelfsenseError):
+            try:
                 self.touch()
+            except SelfsenseError as error:
+                self.publish(TOUCH, String(data=f"failed: {error}"))
         self._follow_reach()
         header = messages.header_message(live_message, frame.time_ns, frame_id)
         self.publish(

@@ -18,12 +18,12 @@ LEARNED, PAPER = (REPOSITORY / f"test/data/format-1-face-{m}.model" for m in ("l
 
 
 def test_learn_then_recognize(tmp_path, capsys):
-    model, lesson = tmp_path / "face.model", tmp_path / "lesson"
-    save(lesson, FACE.record(40))
-    assert selfsense("learn", lesson, "-o", model, "--kind", "face", "--threads", 1) == 0
+    model, bag = tmp_path / "face.model", tmp_path / "bag"
+    save(bag, FACE.record(40))
+    assert selfsense("learn", bag, "-o", model, "--kind", "face", "--threads", 1) == 0
     assert "face, learned method" in capsys.readouterr().out
     for partner, verdict in {"mirror": "self", "mimic": "other", "nobody": "undecided"}.items():
-        save(tmp_path / partner, FACE.but(partner=partner).record(7, 1))
+        save(tmp_path / partner, FACE.but(partner=partner).record(8, 1))
         assert selfsense("recognize", tmp_path / partner, "--model", model, "--json") == 0
         answer = json.loads(capsys.readouterr().out)
         assert list(answer) == ["verdict", "p_self", "expressions", "reason"]

@@ -64,7 +64,8 @@ def test_a_mirror_as_it_hangs(hanging, partner, verdict):
         image = cv2.warpAffine(frame.image, warp, FACE.size, borderMode=cv2.BORDER_REFLECT)
         return replace(frame, image=image)
 
-    said = verdicts(edited(FACE.but(partner=partner).record(9, 22), Frame, hang))
+    expressions = 13 if (hanging, partner) == ("wavering", "mirror") else 9
+    said = verdicts(edited(FACE.but(partner=partner).record(expressions, 22), Frame, hang))
     assert set(said) == {"undecided", verdict}
 
 
@@ -120,6 +121,12 @@ def test_self_is_withdrawn_when_the_mirror_goes(partner, after):
     said = verdicts(swapped)
     assert (said[5], said[-1]) == ("self", after)
     assert "self" not in said[7:]
+
+
+def test_a_twin_is_not_judged_by_the_stranger_before_it():
+    stranger, twin = (FACE.but(partner=partner) for partner in ("stranger", "twin"))
+    said = verdicts(chain(stranger.record(6, 8), twin.record(8, 9, start_s=200)))
+    assert (said[5], said[-1]) == ("other", "twin")
 
 
 def test_a_looped_recording_starts_the_evidence_anew():

@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfsense_ros.core.face import dataset_builder
-from selfsense_ros.core.face.expressions import Onsets
+from selfsense_ros.core.face.expressions import OnsetDetector
 from selfsense_ros.core.face.learned.motor_evidence import MotorEvidence
-from selfsense_ros.core.face.learned.reader import SIDE, Reader, edges
+from selfsense_ros.core.face.learned.regressor import SIDE, PoseRegressor
 from selfsense_ros.core.mirror.evidence import MIRROR, TWIN, ErrorBudget
 from selfsense_ros.core.mirror.pictures import Place, cut, paste
 from support.cartoon_face import Cartoon
 from support.face_models import cartoon_model
 
 MOTORS = 3
-TRUST = {
+CALIBRATION = {
     "reading_slope": np.ones(MOTORS),
     "reading_noise": np.full(MOTORS, 0.1),
     "sideways": np.zeros(MOTORS, bool),
@@ -24,9 +24,14 @@ TRUST = {
 changes = st.lists(st.floats(-2, 2), min_size=MOTORS, max_size=MOTORS).map(np.array)
 
 
+def both_views(change):
+    """As read before and after it."""
+    return np.multiply.outer([0, 1], np.broadcast_to(change, (2, MOTORS)))
+
+
 def e_value(before, after, read):
-    evidence = MotorEvidence(TRUST, 1e-12)
-    evidence.add(1.0, before, after, np.stack([read, read]))
+    evidence = MotorEvidence(CALIBRATION, 1e-12)
+    evidence.add(1.0, before, after, both_views(read))
     return evidence.e_value
 
 
@@ -46,9 +51,9 @@ def test_nothing_is_gained_by_foreseeing_the_way_back_from_an_end_stop(read):
 def test_a_perfect_guesser_of_sizes_passes_no_more_often_than_the_error_rate():
     rng, error_rate, passes = np.random.default_rng(0), 0.05, []
     for _ in range(300):
-        evidence, budget, passed = MotorEvidence(TRUST, error_rate), ErrorBudget(), False
+        evidence, budget, passed = MotorEvidence(CALIBRATION, error_rate), ErrorBudget(), False
         for number, change in enumerate(rng.uniform(-1, 1, (6, MOTORS))):
-            read = np.tile(change * rng.choice((-1, 1), MOTORS), (2, 1))
+            read = both_views(change * rng.choice((-1, 1), MOTORS))
             evidence.add(budget.draw(number), np.zeros(MOTORS), change, read)
             passed |= evidence.accepts("undecided")
         passes.append(passed)
@@ -61,18 +66,28 @@ def test_the_budget_gives_out_one_in_an_hour_however_often_it_is_drawn():
 
 
 def test_a_faint_sideways_motor_still_tells_the_twin_once_both_e_values_are_capped():
-    evidence = MotorEvidence(TRUST | {"sideways": np.array([True, False, False])}, 1e-3)
-    evidence.add(1.0, np.zeros(3), np.ones(3), np.array([[-1, 1, 1], [1, 1, 1]]))
+    evidence = MotorEvidence(CALIBRATION | {"sideways": np.array([True, False, False])}, 1e-3)
+    evidence.add(1.0, np.zeros(3), np.ones(3), both_views([[-1, 1, 1], [1, 1, 1]]))
     for change in [np.array([0, 1, 1])] * 20:
-        evidence.add(0.0, np.zeros(3), change, np.stack([change, change]))
+        evidence.add(0.0, np.zeros(3), change, both_views(change))
     assert evidence.logs[MIRROR] == pytest.approx(evidence.logs[TWIN])
     assert evidence.view == TWIN
 
 
+def test_one_move_the_wrong_way_is_remembered_and_then_forgiven():
+    evidence, suspect = MotorEvidence(CALIBRATION, 1e-3), []
+    for number in range(15):
+        evidence.add(1.0, np.zeros(3), np.ones(3), both_views([1, 1, -1 if number == 2 else 1]))
+        suspect.append(evidence.awaited.tolist())
+    assert suspect[1] == suspect[-1] == [False] * 3
+    assert suspect[2] == suspect[6] == [False, False, True]
+
+
 def test_the_flipped_reading_is_the_reading_of_the_flipped_picture():
     crop = np.random.default_rng(0).integers(256, size=(SIDE, SIDE, 3), dtype=np.uint8)
-    crop, reader = cv2.blur(crop, (5, 5)), Reader(cartoon_model().arrays)
-    direct, flipped = (reader.read(edges(each)) for each in (crop, cv2.flip(crop, 1)))
+    crop, regressor = cv2.blur(crop, (5, 5)), PoseRegressor(cartoon_model().arrays)
+    whole = Place((SIDE - 1) / 2, (SIDE - 1) / 2, SIDE)
+    direct, flipped = (regressor(each, whole) for each in (crop, cv2.flip(crop, 1)))
     assert direct[::-1] == pytest.approx(flipped, abs=1e-3)
 
 
@@ -90,7 +105,12 @@ def test_paste_puts_back_what_cut_took(x, y, side):
 @given(st.floats(5, 16), st.floats(0.01, 0.25), st.integers(0, 1000))
 @settings(deadline=None, max_examples=30, derandomize=True)
 def test_each_expression_starts_once_however_slowly_it_settles(fps, time_constant_s, seed):
-    rng, onsets, pose, starts = np.random.default_rng(seed), Onsets(np.zeros(2)), np.zeros(2), 0
+    rng, onsets, pose, starts = (
+        np.random.default_rng(seed),
+        OnsetDetector(np.zeros(2)),
+        np.zeros(2),
+        0,
+    )
     onsets.step(0.0, pose)
     time_s = 0.0
     for number in range(6):

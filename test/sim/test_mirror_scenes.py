@@ -29,9 +29,18 @@ def test_a_mark_on_a_twin_beside_the_reflection_gets_no_reach():
         session.touch()
 
 
+def test_a_mark_where_the_shoulder_curves_away_gets_no_reach():
+    session = recognised()
+    session.stage.mark_spot = (0.04, 0.12)
+    session.change(marked=True)
+    assert session.until(lambda each: each.marked).marked
+    with pytest.raises(SelfsenseError, match="curves away"):
+        session.touch()
+
+
 def test_a_stopped_babbler_ends_a_reach_and_a_high_mark_is_out_of_reach():
     session = recognised()
-    session.stage.mark_spot = (0.0, 0.222)
+    session.stage.mark_spot = (0.0, 0.212)
     session.change(marked=True)
     assert session.until(lambda each: each.marked).marked
     session.babbler.stop(session.robot.time_ns)

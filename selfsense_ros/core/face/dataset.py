@@ -9,7 +9,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import NothingToLearnError
 from selfsense_ros.core.face.dataset_builder import FaceDatasetBuilder
-from selfsense_ros.core.face.expressions import Motors, Onsets
+from selfsense_ros.core.face.expressions import Motors, OnsetDetector
 from selfsense_ros.core.face.outline import cut_faces, explained_variation, moving_hull
 from selfsense_ros.core.mirror.pictures import Place, difference, halve_to, thumbnail
 from selfsense_ros.core.streams.health import Fault
@@ -124,7 +124,7 @@ def _noise(positions: Array) -> Array:
 
 
 def _starts(times_s: Array, poses: Array, motors: Motors) -> Array:
-    onsets = Onsets(motors.jitter)
+    onsets = OnsetDetector(motors.jitter)
     starts = np.flatnonzero([onsets.step(*moment) for moment in zip(times_s, poses, strict=True)])
     if len(starts) < LEAST_EXPRESSIONS:
         raise NothingToLearnError(

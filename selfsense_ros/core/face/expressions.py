@@ -43,7 +43,7 @@ class Motors:
         return self.middle + pose * self.half_range
 
 
-class Onsets:
+class OnsetDetector:
     def __init__(self, jitter: Array) -> None:
         self.moved_s = -np.inf
         """When the joints were last moving."""
@@ -91,7 +91,7 @@ class ExpressionFinder:
     """Takes frames whose poses run from -1 to 1."""
 
     def __init__(self, jitter: Array) -> None:
-        self._onsets = Onsets(jitter)
+        self._onsets = OnsetDetector(jitter)
         self._frames: deque[PosedFrame] = deque(maxlen=KEPT_FRAMES)
         self._track: deque[tuple[float, Array]] = deque(maxlen=KEPT_POSES)
         self._previous: PosedFrame | None = None

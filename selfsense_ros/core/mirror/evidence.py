@@ -5,7 +5,8 @@ done), with f the likelihood of what was seen. A partner that can't see the robo
 expects a factor of at most 1. E-values start at 0 and are fed from one `ErrorBudget`, so their
 sum, less all that the budget has given, is a supermartingale. By Ville's inequality the chance
 that any reaches 1 / a is at most a times that amount: 0.9 a at once, and 0.1 a more each hour.
-Capping an e-value, or dropping it, only lowers the sum.
+Capping an e-value, or dropping it, only lowers the sum. Where there are several models of what the
+robot might have done, each has its own process and the least counts, which is valid under any.
 """
 
 import math
@@ -48,11 +49,15 @@ class SequentialTest:
     def __init__(self, error_rate: float, views: int = 1) -> None:
         self._error_rate = error_rate
         self.needed = -math.log(error_rate)
-        self.values = np.zeros(views)
+        self._processes = np.zeros((1, views))
         self.gains = np.zeros(views)
         """The logarithm of the latest factor."""
         self.side = 0.0
         """The log odds of a mirror against a twin."""
+
+    @property
+    def values(self) -> Array:
+        return self._processes.min(axis=0)
 
     @property
     def e_value(self) -> float:
@@ -71,15 +76,14 @@ class SequentialTest:
         return int(np.argmax(self.logs))
 
     def update(self, capital: float, follows: Array, chance: Array) -> None:
-        """f(what it did) and E f(what it might have done), as (views, separate choices)."""
-        self.values += capital
-        before = self.logs
-        self.values *= np.prod(KEPT + (1 - KEPT) * follows / chance, axis=-1)
-        self.gains = self.logs - before
+        """f(what it did) as (views, separate choices); E f(what it might have done) by model."""
+        factors = np.prod(KEPT + (1 - KEPT) * follows / chance, axis=-1)
+        self._processes = (self._processes + capital) * factors
+        self.gains = np.log(factors.min(axis=0))
         self.cap(HEADROOM)
 
     def cap(self, headroom: float) -> None:
-        self.values = np.minimum(self.values, math.exp(self.needed + headroom))
+        self._processes = np.minimum(self._processes, math.exp(self.needed + headroom))
 
     def weigh_side(self, log_odds: float) -> None:
         self.side = float(np.clip(self.side + log_odds, -SIDE_CAP, SIDE_CAP))

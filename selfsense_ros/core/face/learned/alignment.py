@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.face.learned.imagination import Imagination
+from selfsense_ros.core.face.learned.appearance import AppearanceModel
 from selfsense_ros.core.face.learned.search import FaceSearch, detail
 from selfsense_ros.core.mirror.pictures import Place, cut
 
@@ -18,6 +18,14 @@ POSE_STEP = 0.25
 SHAPE_DAMPING, POSE_DAMPING = np.array([300.0, 300, 30] * 2), 4.0
 ROUNDNESS = 300.0
 """How strongly the shape is drawn towards a mere roll and change of size."""
+SIZE, STRETCH, SHEAR, ROLL = np.array(
+    [[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, -1], [1, 0]]]
+)
+RESTARTS = [0.25 * SIZE, -0.2 * SIZE] + [
+    0.1 * SIZE + sign * change
+    for change in (0.13 * STRETCH, 0.13 * SHEAR, 0.35 * ROLL)
+    for sign in (1, -1)
+]
 GRID = np.dstack([*np.meshgrid(*[(np.arange(SIDE) + 0.5) / SIDE - 0.5] * 2), np.ones((SIDE,) * 2)])
 
 
@@ -33,7 +41,7 @@ class FaceFit:
 
 class FaceAligner:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._imagine, self._share = Imagination(arrays, SIDE), float(arrays["shares"][0])
+        self._imagine, self._share = AppearanceModel(arrays, SIDE), float(arrays["shares"][0])
         self._poses = arrays["poses"][:EXAMPLES]
         faces = np.stack([self._imagine(pose) for pose in self._poses])
         self.search = FaceSearch(faces, self._share)
@@ -51,6 +59,13 @@ class FaceAligner:
         flipped, number = divmod(int(example), len(self._poses))
         place = place.warped(np.c_[np.zeros((2, 2)), np.divide(shifts[shift], SIDE) - 1 / 8])
         return self.refine(image, FaceFit(place, bool(flipped), self._poses[number]), rounds)
+
+    def restart(self, image: Image, fit: FaceFit) -> FaceFit:
+        """From other sizes, slants and rolls, since a slanted face has false minima."""
+        places = (fit.place.warped(np.c_[change, np.zeros(2)]) for change in RESTARTS)
+        starts = (self.fit(image, place, 1) for place in places)
+        other = self.refine(image, max(starts, key=lambda each: each.match), 3)
+        return max(fit, other, key=lambda each: each.match)
 
     def refine(self, image: Image, fit: FaceFit, rounds: int) -> FaceFit:
         for _ in range(rounds):

@@ -7,8 +7,8 @@ import numpy as np
 
 from selfsense_ros.core.face.expressions import Expression
 from selfsense_ros.core.face.learned import marks
-from selfsense_ros.core.face.learned.imagination import Imagination
-from selfsense_ros.core.face.learned.partner import FacePartner
+from selfsense_ros.core.face.learned.appearance import AppearanceModel
+from selfsense_ros.core.face.learned.partner import SURPRISE, FacePartner
 from selfsense_ros.core.face.learned.tracking import FaceObservation, FaceTracker
 from selfsense_ros.core.mirror.evidence import MIRROR, ErrorBudget
 from selfsense_ros.core.mirror.pictures import cut, paste
@@ -17,11 +17,13 @@ from selfsense_ros.core.mirror.settings import MirrorTestSettings
 from selfsense_ros.core.mirror.synchronizer import PosedFrame
 from selfsense_ros.core.model import Model
 
+SAME_MARK_LEVELS = 60
+
 
 class LearnedJudge:
     def __init__(self, model: Model, settings: MirrorTestSettings) -> None:
         self._model, self._settings = model, settings
-        self._imagine, self._tracker = Imagination(model.arrays), FaceTracker(model.arrays)
+        self._imagine, self._tracker = AppearanceModel(model.arrays), FaceTracker(model.arrays)
         self._budget = ErrorBudget()
         self._partners: dict[int, FacePartner] = {}
         self._searching = True
@@ -57,15 +59,17 @@ class LearnedJudge:
     def _show(
         self, result: Recognition, partner: FacePartner, face: FaceObservation, frame: PosedFrame
     ) -> Recognition:
-        """A mark counts once the face is known to be mine, and has shown in two expressions."""
+        """A mark counts once the face is known to be mine, and has looked alike 3 times of 4."""
         seen = cut(frame.image, face.place, SHOWN)
         imagined = cv2.resize(self._imagine(frame.pose), SHOWN)
         result = replace(result, seen=seen, imagined=np.ascontiguousarray(imagined[..., :3]))
-        if result.verdict == "other" or not face.moved or partner.evidence.gains[MIRROR] < -1:
+        if result.verdict == "other" or not face.moved or partner.evidence.gains[MIRROR] < SURPRISE:
             return result
         found = marks.find_marks(seen, imagined)
-        partner.marked.append(bool(found.any()))
-        if result.verdict != "self" or not found.any() or sum(partner.marked) < 2:
+        colour = seen[found > 0].mean(axis=0) if found.any() else np.full(3, np.nan)
+        partner.mark_colours.append(colour)
+        alike = np.linalg.norm(np.array(partner.mark_colours) - colour, axis=1) < SAME_MARK_LEVELS
+        if result.verdict != "self" or alike.sum() < 3:
             return result
         return replace(
             result,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
-from selfsense_ros.core.face.learned.reader import LOGARITHMS
+from selfsense_ros.core.face.learned.regressor import LOGARITHMS
 from selfsense_ros.core.mirror.pictures import grey
 from selfsense_ros.core.mirror.results import SHOWN
 

@@ -15,16 +15,22 @@ NEITHER = 0.02
 SIZE_ERROR = 0.22
 LEAST_NOISE = 0.06
 MOTOR_CAP = 8.0
-DOUBT, CONFIRMED = -1.0, 2.0
-SHARP = 0.33
-GAINS, GAIN_PRIOR = np.array([1.0, 0.55, 0.15]), np.array([0.85, 0.11, 0.04])
-"""In a new room, or under glare, a motor may show less than it did in learning."""
+CONFIRMED, SUSPECT = 2.0, -5.0
+"""A motor's log odds of following."""
+WRONG_WAY, RECOVERY = -2.5, 0.5
+"""The odds of a single move that count against a motor, and how they fade with each expression."""
+PATIENCE = 8
+"""After this many expressions a motor that shows nothing, as if broken, is not waited for."""
+GAINS, WIDTHS, PRIOR = np.transpose(
+    [(1, 0.5, 0.6), (1, 1, 0.25), (1, 2, 0.08), (0.55, 1, 0.05), (0.15, 1, 0.02)]
+)
+"""In a new room a motor may be read more or less sharply than in learning, or show less."""
 FORGETTING = 0.05
 TARGETS = (np.arange(32) + 0.5) / 16 - 1
 
 
 class MotorEvidence(SequentialTest):
-    """What the robot might have done is the better of two guesses at each motor's change.
+    """What the robot might have done is modelled in two ways.
 
     One knows its size and tosses a coin for its direction. The other knows where the motor was,
     and that its target is drawn evenly from its range. The e-value is valid against either.
@@ -33,46 +39,54 @@ class MotorEvidence(SequentialTest):
     def __init__(self, arrays: Mapping[str, Array], error_rate: float) -> None:
         super().__init__(error_rate, views=2)
         self._slope, self.sideways = arrays["reading_slope"], arrays["sideways"]
+        self._coupling = arrays.get("reading_coupling", np.zeros((len(self._slope),) * 2))
         self._noise = math.sqrt(2) * np.maximum(arrays["reading_noise"], LEAST_NOISE)
-        self._sharp = arrays["reading_noise"] < SHARP * self._slope
         self.motors = np.zeros((2, len(self._slope)))
         """By view and motor, the log odds of following against doing the opposite."""
-        self._gain_weights = np.tile(GAIN_PRIOR, (*self.motors.shape, 1))
-        self._travel = np.zeros(len(self._slope))
+        self._worst = np.zeros_like(self.motors)
+        self._weights = np.tile(PRIOR, (*self.motors.shape, 1))
+        self._travel, self._counts = np.zeros(len(self._slope)), np.zeros(2)
 
     @property
-    def unconfirmed(self) -> Array:
-        """Motors that seem to go the other way, and easily read ones not yet seen to follow."""
-        shows = self._sharp & (self._gain_weights[self.view, :, -1] < 0.5)
-        odds = self.motors[self.view]
-        return (odds < DOUBT) | (shows & (self._travel > 0.1) & (odds < CONFIRMED))
+    def awaited(self) -> Array:
+        """Motors that have yet to be seen to follow, or have lately gone the wrong way."""
+        odds, patient = self.motors[self.view], self._counts[self.view] < PATIENCE
+        unseen = patient & (self._slope > 0) & (self._travel > 0.1) & (odds < CONFIRMED)
+        return unseen | (odds < SUSPECT) | (self._worst[self.view] < WRONG_WAY)
 
     def is_telling(self, change: Array) -> bool:
         """Whether some motor's change could be told from its opposite."""
         expected = self._slope * change
         return bool((np.abs(expected) > 2 * self._spread(expected)).any())
 
-    def add(self, capital: float, before: Array, after: Array, read: Array) -> None:
-        """`before` and `after` are the robot's own poses; `read` is the change, (2, motors)."""
-        change = after - before
-        follows, opposes = (self._likelihood(read, sign * change) for sign in (1, -1))
-        redrawn = self._likelihood(read, TARGETS[:, None, None] - before).mean(axis=0)
-        chance = np.maximum((follows + opposes + NEITHER) / 2, redrawn)
+    def add(self, capital: float, before: Array, after: Array, ends: Array) -> None:
+        """`before` and `after` are the robot's own poses; `ends` is as in `FaceObservation`."""
+        # Whoever follows after a stranger is someone new, and is not judged by those moves.
+        anew = self.rejects("undecided")
+        self.motors[anew] = self._worst[anew] = self._counts[anew] = 0
+        self._weights[anew], self.side = PRIOR, self.side * (not anew.all())
+        change, slopes = after - before, np.maximum(self._slope + ends @ self._coupling.T, 0)
+        targets = np.vstack([after, before - change, TARGETS[:, None] + np.zeros(len(after))])
+        expected = slopes[1] * targets[:, None] - slopes[0] * before
+        components = self._likelihoods(ends[1] - ends[0], expected)
+        follows, opposes, *others = components.sum(axis=-1)
+        redrawn = np.mean(others, axis=0)
+        chance = np.stack([(follows + opposes + NEITHER) / 2, redrawn])
         self.update(capital, follows, chance)
-        self.motors = np.clip(self.motors + np.log(follows / opposes), -MOTOR_CAP, MOTOR_CAP)
+        odds = np.log(follows / opposes)
+        self.motors = np.clip(self.motors + odds, -MOTOR_CAP, MOTOR_CAP)
+        self._worst = np.minimum(self._worst + RECOVERY, odds)
         telling = self.sideways & (np.abs(change) > 0.1)
         self.weigh_side(np.log(follows[MIRROR] / follows[TWIN]) @ telling)
-        self._travel += np.abs(change)
-        posterior = self._by_gain(read, change) / follows[..., None]
-        self._gain_weights = (1 - FORGETTING) * posterior + FORGETTING * GAIN_PRIOR
+        self._travel, self._counts = self._travel + np.abs(change), self._counts + 1
+        posterior = components[0] / follows[..., None]
+        self._weights = (1 - FORGETTING) * posterior + FORGETTING * PRIOR
 
-    def _likelihood(self, read: Array, change: Array) -> Array:
-        return self._by_gain(read, change).sum(axis=-1)
-
-    def _by_gain(self, read: Array, change: Array) -> Array:
-        expected = self._slope * change
-        misses = (read[..., None] - expected[..., None] * GAINS) / self._spread(expected)[..., None]
-        return self._gain_weights * (np.exp(-np.square(misses) / 2) + MISREADING)
+    def _likelihoods(self, read: Array, expected: Array) -> Array:
+        """By component of the mixture."""
+        spreads = self._spread(expected)[..., None] * WIDTHS
+        misses = (read[..., None] - expected[..., None] * GAINS) / spreads
+        return self._weights * (np.exp(-np.square(misses) / 2) / WIDTHS + MISREADING)
 
     def _spread(self, expected: Array) -> Array:
         return np.hypot(self._noise, SIZE_ERROR * expected)

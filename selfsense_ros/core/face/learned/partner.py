@@ -16,12 +16,10 @@ from selfsense_ros.core.model import Model
 
 LEAST_EXPRESSIONS = 3
 LONGEST_PAUSE = 3
-PATIENCE = 8
-"""After this many expressions a motor that shows nothing, as if broken, is not waited for."""
-SUSPECT, OPPOSED = -3.5, -7.0
-"""A motor's log odds of following, below which `self` is withheld, and refused."""
-SURPRISE = -3.0
-"""A loss that one misread motor can't cause. It withdraws a verdict at once."""
+OPPOSED = -7.0
+"""A motor's log odds of following, below which `self` is refused."""
+SURPRISE = -1.0
+"""A loss of log evidence that withdraws a verdict at once."""
 FOLLOWING, COPYING = 0.75, 0.62
 """Correlations above which a delay counts, and is named of a known stranger."""
 
@@ -36,7 +34,7 @@ class FacePartner:
         self._delay = Delay(0.0, 0.0)
         self._verdict: Verdict = "undecided"
         self._count = self._still = 0
-        self.marked: deque[bool] = deque(maxlen=3)
+        self.mark_colours: deque[Array] = deque(maxlen=4)
 
     @property
     def is_gone(self) -> bool:
@@ -47,7 +45,7 @@ class FacePartner:
         self._still += self.evidence.is_telling(expression.after.pose - expression.before.pose)
 
     def weigh(self, capital: float, expression: Expression, seen: FaceObservation) -> None:
-        self.evidence.add(capital, expression.before.pose, expression.after.pose, seen.change)
+        self.evidence.add(capital, expression.before.pose, expression.after.pose, seen.ends)
         self._delay = self._delay_estimator.step(expression, seen.times_s, seen.readings)
         self._count, self._still = self._count + 1, 0
 
@@ -71,9 +69,7 @@ class FacePartner:
         opposed = evidence.motors[evidence.view].min() < OPPOSED
         if not evidence.accepts(standing) or opposed or self._delay.correlation < FOLLOWING:
             return "undecided", "The evidence is not yet enough either way."
-        awaited = evidence.unconfirmed & (self._count < PATIENCE)
-        awaited |= evidence.motors[evidence.view] < SUSPECT
-        if standing not in ("self", "twin") and (unconfirmed := self._names(awaited)):
+        if standing not in ("self", "twin") and (unconfirmed := self._names(evidence.awaited)):
             return "undecided", f"I have yet to see it follow my {unconfirmed}."
         sideways = self._names(evidence.sideways)
         verdict = evidence.mirror_or_twin(standing, bool(sideways))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.face.learned.reader import colour_planes
+from selfsense_ros.core.face.learned.regressor import colour_planes
 from selfsense_ros.core.mirror.pictures import Place, cut
 
 SIDE = 24

@@ -11,7 +11,7 @@ import numpy as np
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.face.learned.alignment import FaceAligner, FaceFit
-from selfsense_ros.core.face.learned.reader import Reader
+from selfsense_ros.core.face.learned.regressor import PoseRegressor
 from selfsense_ros.core.mirror.pictures import (
     LEAST_PIXELS,
     Place,
@@ -23,7 +23,7 @@ from selfsense_ros.core.mirror.pictures import (
 from selfsense_ros.core.mirror.synchronizer import PosedFrame
 
 CANDIDATES, MOST_FACES = 4, 3
-FAIR_MATCH, GOOD_MATCH = 0.4, 0.8
+FAIR_MATCH, RESTART_BELOW, GOOD_MATCH = 0.4, 0.75, 0.8
 RIVAL_SHARE = 0.75
 """Of the best face's match, that another needs to count as a face."""
 MOST_READ = 18
@@ -36,8 +36,8 @@ class FaceObservation:
     place: Place
     """At the end of the expression."""
     moved: bool
-    change: Array
-    """(2, motors): as read, in each view."""
+    ends: Array
+    """(2, views, motors): as read before and after."""
     times_s: Array
     readings: Array
     """(times, 2, motors)."""
@@ -46,7 +46,7 @@ class FaceObservation:
 class FaceTracker:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._aligner = FaceAligner(arrays)
-        self._reader, self._read_share = Reader(arrays), float(arrays["shares"][1])
+        self._regressor, self._read_share = PoseRegressor(arrays), float(arrays["shares"][1])
         self._fits: dict[int, FaceFit] = {}
         self._places: dict[int, deque[Place]] = {}
         """Where each face was fitted, since its surroundings last moved."""
@@ -75,6 +75,9 @@ class FaceTracker:
                 same = (number for number, known in fits.items() if known.place.overlaps(fit.place))
                 number = next(same, next(self._numbers))
                 fits[number] = max(fits.get(number, fit), fit, key=lambda each: each.match)
+        best = max(fits, key=lambda number: fits[number].match)
+        if search and fits[best].match < RESTART_BELOW:
+            fits[best] = aligner.restart(image, fits[best])
         self._fits = {}
         ranked = sorted(fits.items(), key=lambda each: -each[1].match)
         for number, fit in ranked[:MOST_FACES]:
@@ -104,11 +107,11 @@ class FaceTracker:
         for time_s, frame in frames:
             if not steady and frame is not after:
                 place = self._aligner.fit(frame.image, place, 1 + (frame is before)).place
-            readings[time_s] = self._reader(frame.image, place.scaled(self._read_share))
+            readings[time_s] = self._regressor(frame.image, place.scaled(self._read_share))
         return FaceObservation(
             last,
             not steady or int(np.count_nonzero(moving & face)) >= LEAST_PIXELS,
-            readings[after.time_s] - readings[before.time_s],
+            np.stack([readings[before.time_s], readings[after.time_s]]),
             np.array([*readings])[::-1],
             np.stack([*readings.values()])[::-1],
         )

@@ -14,7 +14,7 @@ import torch
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.face.dataset import FaceDataset
-from selfsense_ros.core.face.expressions import Onsets
+from selfsense_ros.core.face.expressions import OnsetDetector
 from selfsense_ros.core.face.paper.cgan import Shape, imagine
 from selfsense_ros.core.face.paper.face_store import FaceStore
 from selfsense_ros.core.face.paper.training import BATCH, Training
@@ -73,12 +73,12 @@ def _later_expressions(
     dataset: FaceDataset, rest: Iterable[Sample]
 ) -> Iterator[tuple[Image, Array]]:
     """Past the dataset's own: the last frame before each new expression, and its pose."""
-    builder, onsets = dataset.builder, Onsets(dataset.motors.jitter)
+    builder, onsets = dataset.builder, OnsetDetector(dataset.motors.jitter)
     kept = range(dataset.settled[-1] + 2, len(dataset.poses))
     for index in kept:
         if onsets.step(dataset.times_s[index], dataset.poses[index]):
             yield dataset.image(index - 1), dataset.poses[index - 1]
-    onsets, previous = Onsets(dataset.motors.jitter), None
+    onsets, previous = OnsetDetector(dataset.motors.jitter), None
     for frame in Synchronizer(dataset.joint_names, dataset.lag_s).run(rest):
         pose = dataset.motors.pose(frame.pose)
         if frame.size != builder.image_size or np.isnan(pose).any():

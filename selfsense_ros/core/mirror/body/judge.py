@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Mask
-from selfsense_ros.core.mirror.body.figure import Partner, find_partners, outline
+from selfsense_ros.core.mirror.body.figure import Partner, find_partners, outline, rim
 from selfsense_ros.core.mirror.body.following import LEAST_PIXELS, Following, find_following
 from selfsense_ros.core.mirror.body.gestures import Gesture
 from selfsense_ros.core.mirror.body.marks import Mark, Unmarked
@@ -74,7 +74,7 @@ class BodyJudge:
             return
         if (choice := following.choice(gesture)) is not None:
             likelihoods = following.likelihoods(gesture.changed)
-            chance = np.array([[max(likelihoods.mean(), LEAST_CHANCE)]])
+            chance = np.full((1, 1, 1), max(likelihoods.mean(), LEAST_CHANCE))
             capital = self._budget.draw(gesture.after.time_s)
             self._evidence.update(capital, likelihoods[None, [choice]], chance)
             if self._was_accepted and self._evidence.gains[0] < SURPRISE:
@@ -129,7 +129,7 @@ class BodyJudge:
         mask = outline(frame.image, partner)
         body = (mask > 0) | partner.trunk(mask.shape, MARKED_TRUNK)
         images = [gesture.after.image for gesture in self._gestures]
-        self._unmarked = self._unmarked or Unmarked(images, body)
+        self._unmarked = self._unmarked or Unmarked(images, body, rim(frame.image, partner))
         self.mark = self._unmarked.find_mark(list(self._gestures))
         result = replace(result, reflection_mask=frame.enlarged(mask))
         _draw_round(np.asarray(result.seen), mask, OUTLINE_COLOUR)

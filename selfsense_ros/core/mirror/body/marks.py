@@ -20,6 +20,7 @@ class Mark:
     mask: Mask
     centre: Array
     on_me: bool
+    on_rim: bool
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Unmarked:
 
     images: Sequence[Image]
     body: Array
+    rim: Array
 
     def find_mark(self, gestures: Sequence[Gesture]) -> Mark | None:
         """It must show after both of the last two gestures, where things seldom move."""
@@ -44,8 +46,13 @@ class Unmarked:
         if len(found) > MOST_PATCHES:
             return None
         marks = [
-            Mark(mask * np.uint8(255), centres[label], bool(self.body[mask].mean() > 0.5))
+            self._mark(mask, centres[label])
             for label in found[np.argsort(-areas[found])]
             if (mask := labels == label).sum() <= LARGEST * self.body.sum()
         ]
         return max(marks, key=lambda mark: mark.on_me, default=None)
+
+    def _mark(self, mask: Array, centre: Array) -> Mark:
+        x, y = centre.round().astype(int)
+        on_me = bool(self.body[mask].mean() > 0.5)
+        return Mark(mask * np.uint8(255), centre, on_me, bool(self.rim[y, x]))

@@ -58,6 +58,8 @@ class BodyMirrorTest:
             raise SelfsenseError("I see no mark. Put it on after I have recognised myself.")
         if not mark.on_me:
             raise SelfsenseError("The mark that I see is not on me.")
+        if mark.on_rim:
+            raise SelfsenseError("The mark is where my body curves away, out of my reach.")
         arms = [each for each in (self._settings.left_arm, self._settings.right_arm) if each]
         if not arms:
             raise SelfsenseError("I know of no hand: set `left_arm` or `right_arm`.")

@@ -179,7 +179,7 @@ class Reach:
             return self.give_up("The mark is out of my reach within the babbler's ranges.")
         self.state, self.reason = "reaching", "I am bringing my hand to the mark."
         yield plan.pose, SETTLE_S
-        self.state, self.reason = "touching", "My hand is at the mark."
+        self.state, self.reason = "touching", "My hand is over the mark."
         yield plan.pose, TOUCH_S
         self.state, self.reason = "returning", "I have brought my hand to the mark."
         yield home, SETTLE_S

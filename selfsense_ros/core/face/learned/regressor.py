@@ -1,13 +1,13 @@
-"""From a picture of the face to the pose that it shows, by ridge regression on edge maps.
+"""From a picture of the face to the pose that it shows, by small networks on edge maps.
 
-The reader never sees a command, so what it reads is independent evidence.
+The regressor never sees a command, so what it reads is independent evidence.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.face.outline import bare_heads
@@ -22,23 +22,30 @@ MIRRORED = [6, 7, 8, 3, 4, 5, 0, 1, 2, 9, 10, 11]
 FLAT_GRADIENT = 0.25
 EXAMPLES_PER_FACE, MOST_EXAMPLES = 40, 4800
 BARE_SHARE, GLARE_SHARE = 0.5, 0.25
-FOLDS = 5
-RIDGE = 3e-5
+FOLDS, HIDDEN, EPOCHS, BATCHES = 4, 48, 12, 56
 
 
-class Reader:
+class PoseRegressor:
+    """A hidden layer lets it read a part that rides on another, as the eyes do on the head.
+
+    Earlier models have no `reader_output`, and are linear.
+    """
+
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        weights = arrays["reader_weights"].astype(np.float32)
-        flipped = weights.reshape(CELLS, CELLS, len(MIRRORED), -1)[:, ::-1, MIRRORED]
-        self._weights = np.stack([weights, flipped.reshape(weights.shape)])
-        self._offset = arrays["reader_offset"]
+        self._weights = arrays["reader_weights"].astype(np.float32)
+        self._offset, self._output = arrays["reader_offset"], arrays.get("reader_output")
 
     def __call__(self, image: Image, place: Place) -> Array:
         """(2, motors): the pose read from the face as it is, and flipped left to right."""
-        return self.read(edges(cut(image, place, (SIDE, SIDE))))
+        hidden = _both_views(edges(cut(image, place, (SIDE, SIDE)))) @ self._weights + self._offset
+        if self._output is None:
+            return hidden
+        return np.maximum(hidden, 0) @ self._output[:-1] + self._output[-1]
 
-    def read(self, features: Array) -> Array:
-        return features @ self._weights + self._offset
+
+def _both_views(features: Array) -> Array:
+    cells = features.reshape(-1, CELLS, CELLS, len(MIRRORED))
+    return np.stack([features, cells[:, :, ::-1, MIRRORED].reshape(features.shape)])
 
 
 def colour_planes(image: Image) -> Array:
@@ -55,34 +62,48 @@ def edges(crop: Image) -> Array:
     return np.dstack([_pool(rising), _pool(rising - slopes)]).ravel()
 
 
-def learn_reader(
+def learn_regressor(
     poses: Array, faces: Array, share: float, rng: np.random.Generator
 ) -> tuple[dict[str, Array], Array, Array]:
-    """Learn from four-channel `faces`, of whose width the reader is to see the central `share`.
+    """Learn from four-channel `faces`, of whose width the regressor is to see the central `share`.
 
-    Returns the reader's arrays; then poses, and what a reader that had not seen their faces read.
+    The regressor is the mean of one network for each fold. Returns its arrays; then poses, and what
+    the network that had not seen their faces read.
     """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPRegressor
+
     rooms = [_clutter(rng) for _ in range(64)]
     picks = np.arange(min(EXAMPLES_PER_FACE * len(faces), MOST_EXAMPLES)) % len(faces)
     bare = np.concatenate([faces[..., :3], bare_heads(faces, 0.4 * share)[..., None]], axis=3)
     chosen = ((bare if rng.random() < BARE_SHARE else faces)[pick] for pick in picks)
     features = np.stack([edges(_augment(face, share, rooms, rng)) for face in chosen])
     mean = features.mean(axis=0)
-    centred = features - mean
-    targets = (poses - poses.mean(axis=0))[picks].astype(np.float32)
-    gram = centred.T @ centred
-    gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram)
-
-    def fit(without: Array) -> dict[str, Array]:
-        left_out = centred[without]
-        moments = centred.T @ (targets * ~without[:, None])
-        weights = cho_solve(cho_factor(gram - left_out.T @ left_out), moments)
-        return {"reader_weights": weights, "reader_offset": poses.mean(axis=0) - mean @ weights}
-
-    folds = [picks % FOLDS == fold for fold in range(FOLDS)]
-    readings = np.concatenate([Reader(fit(fold)).read(features[fold]) for fold in folds], axis=1)
-    tried = np.concatenate([poses[picks[fold]] for fold in folds])
-    return fit(np.zeros(len(picks), bool)), tried, readings
+    targets, folds = poses[picks].astype(np.float32), picks % FOLDS
+    readings, layers = np.zeros((2, *targets.shape)), []
+    for fold in range(FOLDS):
+        aside = folds == fold
+        network = MLPRegressor(
+            hidden_layer_sizes=HIDDEN,
+            alpha=0.01,
+            batch_size=int((~aside).sum()) // BATCHES,
+            max_iter=EPOCHS,
+            random_state=int(rng.integers(2**31)),
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            network.fit(features[~aside] - mean, targets[~aside].squeeze())
+        for view, each in enumerate(_both_views(features[aside])):
+            readings[view, aside] = network.predict(each - mean).reshape(len(each), -1)
+        layers.append((*network.coefs_, *network.intercepts_))
+    inner, outer, inner_bias, outer_bias = zip(*layers, strict=True)
+    weights = np.hstack(inner).astype(np.float16)
+    arrays = {
+        "reader_weights": weights,
+        "reader_offset": np.hstack(inner_bias) - mean @ weights,
+        "reader_output": np.vstack([*outer, sum(outer_bias)]) / FOLDS,
+    }
+    return arrays, targets, readings
 
 
 def _pool(strength: Array) -> Array:

@@ -14,7 +14,7 @@ START = (1.0, 0.5, 0.02)
 TUNING_STEPS = (3.0, 2.0, 1.4)
 
 
-class Imagination:
+class AppearanceModel:
     """Poses run from -1 to 1. A face has four channels: its colours, and where the head is."""
 
     def __init__(self, arrays: Mapping[str, Array], side: int = 0) -> None:
@@ -38,8 +38,8 @@ class Imagination:
         ).astype(np.uint8)
 
 
-def learn_imagination(poses: Array, faces: Array) -> tuple[dict[str, Array], float]:
-    """The arrays of an `Imagination`, and the share of variance it explains in unseen faces."""
+def learn_appearance(poses: Array, faces: Array) -> tuple[dict[str, Array], float]:
+    """The arrays of an `AppearanceModel`, and the share of variance it explains in unseen faces."""
     mean = faces.mean(axis=0, dtype=np.float32)
     pixels = (faces - mean).reshape(len(faces), -1)
     variances, axes = np.linalg.eigh((pixels @ pixels.T).astype(float))
