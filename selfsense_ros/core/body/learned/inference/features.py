@@ -28,6 +28,8 @@ class NetworkInput(NamedTuple):
     look: Image
     base: Array
     """uint8: where the body is in every pose."""
+    lamp: Array = np.ones(3)
+    """The colour of the light that shadows lack."""
 
     def features(self, corners: Array | None = None, side: int = 0) -> Array:
         """(n, lines, columns, 4 * FEATURES) by blocks of 2x2 pixels: of the squares with these top
@@ -49,6 +51,7 @@ def _describe(inputs: NetworkInput, corners: Array, blocks: Array) -> None:
         inputs.look,
         inputs.base,
     )
+    shade = np.float32(inputs.lamp[0] / inputs.lamp[1]), np.float32(inputs.lamp[2] / inputs.lamp[1])
     for n in range(len(corners)):
         for line in range(2 * blocks.shape[1]):
             for column in range(2 * blocks.shape[2]):
@@ -57,8 +60,8 @@ def _describe(inputs: NetworkInput, corners: Array, blocks: Array) -> None:
                 out = blocks[n, line // 2, column // 2, first:]
                 blue, green, red = _colour(picture, y, x)
                 out[0], out[1], out[2] = blue - 128, green - 128, red - 128
-                out[3], out[4], out[5] = _compare((blue, green, red), _colour(memory, y, x))
-                out[6], out[7], out[8] = _compare((blue, green, red), _colour(before, y, x))
+                out[3], out[4], out[5] = _compare((blue, green, red), _colour(memory, y, x), shade)
+                out[6], out[7], out[8] = _compare((blue, green, red), _colour(before, y, x), shade)
                 out[9] = _ODDS[expected[y, x]]
                 out[10], out[11] = 0.4 * unseen[y, x], 0.4 * body_before[y, x]
                 out[12] = min(_distance((blue, green, red), _colour(look, y, x)), 191) - 64
@@ -76,10 +79,10 @@ def _distance(first: tuple, second: tuple) -> int:
 
 
 @kernel
-def _compare(now: tuple, other: tuple) -> tuple:
+def _compare(now: tuple, other: tuple, shade: tuple) -> tuple:
     """How much a pixel changed, its brightening, and its change of hue, which a shadow lacks."""
     blue, green, red = _ratio(now[0], other[0]), _ratio(now[1], other[1]), _ratio(now[2], other[2])
-    hue = max(abs(blue - green), abs(red - green))
+    hue = min(max(abs(blue - shade[0] * green), abs(red - shade[1] * green)) + 0.5, 255)
     return _CHANGE[np.uintp(_distance(now, other))], green, _CHANGE[np.uintp(hue)]
 
 

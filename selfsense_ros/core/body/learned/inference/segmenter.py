@@ -172,9 +172,8 @@ class Segmenter:
         memory = cv2.copyTo(picture, guessed, aligned.scene.latest.copy())
         chance, look = self._mounting.prior(expected)
         base = warp(self._model.base, place, self._size, 0)
-        return NetworkInput(
-            picture, previous.picture, memory, guessed, previous.body, chance, look, base
-        )
+        layers = picture, previous.picture, memory, guessed, previous.body, chance, look, base
+        return NetworkInput(*layers, self._lamp.colour)
 
     def _layers(
         self,
