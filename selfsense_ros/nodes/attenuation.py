@@ -22,7 +22,7 @@ from selfsense_ros.io.object_messages import surprise_message, tracks_message
 from selfsense_ros.msg import Surprise, Tracks
 from selfsense_ros.nodes.agency import unjudged
 from selfsense_ros.nodes.common.base import SelfsenseNode
-from selfsense_ros.nodes.common.process import allow_for_compiling
+from selfsense_ros.nodes.common.process import compiling
 from selfsense_ros.nodes.frame_matcher import FrameMatcher
 from selfsense_ros.nodes.topics import (
     HELD_MASK,
@@ -92,8 +92,8 @@ class AttenuationNode(SelfsenseNode):
             return
         # A restarted forward_model announces the same model, and the scene memory still holds.
         if (identity := model_id(model)) != self._model_id:
-            allow_for_compiling()
-            warm_up(model)
+            with compiling():
+                warm_up(model)
             self._in_use = model, open_attenuator(model, self.settings(AttenuationSettings))
             self._model_id = identity
         self._health = {"model": message.data}

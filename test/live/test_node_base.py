@@ -174,6 +174,23 @@ process.main(motion_grid.__name__)
     assert "in _run" in live.log("motion_grid")
 
 
+def test_ctrl_c_does_not_wait_for_compiling(live):
+    program = """
+import signal, time
+from selfsense_ros.nodes import motion_grid
+from selfsense_ros.nodes.common import process
+def compile_slowly(node):
+    signal.alarm(process.STUCK_S)
+    with process.compiling():
+        signal.raise_signal(signal.SIGINT)
+        time.sleep(600)
+motion_grid.MotionGridNode.__init__ = compile_slowly
+process.main(motion_grid.__name__)
+"""
+    live.start(MOTION_GRID, command=[sys.executable, "-c", program]).wait(30)
+    assert live.ended("motion_grid") == 0
+
+
 def test_every_node_ends_promptly_on_ctrl_c(live):
     endings = end_together(live, body_nodes())
     assert all(status == 0 and seconds < 5 for status, seconds in endings.values()), endings

@@ -3,10 +3,12 @@
 import faulthandler
 import importlib
 import math
+import os
 import signal
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
@@ -65,10 +67,20 @@ class Watchdog:
             signal.setitimer(signal.ITIMER_REAL, END_WITHIN_S)
 
 
-def allow_for_compiling() -> None:
-    """Holds off a running watchdog until it is next fed."""
-    if signal.getitimer(signal.ITIMER_REAL)[0] > END_WITHIN_S:
-        signal.alarm(COMPILING_S)
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Holds off a running watchdog, and lets Ctrl-C end the node without waiting for the work."""
+    with ExitStack() as stack:
+        if signal.getitimer(signal.ITIMER_REAL)[0] > END_WITHIN_S:
+            signal.alarm(COMPILING_S)
+            for number in STOP_SIGNALS:
+                stack.callback(signal.signal, number, signal.signal(number, _end_at_once))
+        yield
+
+
+def _end_at_once(number: int, frame: Any) -> None:
+    """An exception would be lost if it were raised in one of LLVM's callbacks."""
+    os._exit(0)
 
 
 def _run(node_class: Any, watchdog: Watchdog) -> None:
@@ -92,6 +104,7 @@ def _run(node_class: Any, watchdog: Watchdog) -> None:
             executor.add_node(each)
         stack.callback(executor.shutdown)
         stack.callback(watchdog.begin_ending)
+        watchdog.feed()
         node.every(1.0, watchdog.feed)
         spin_until(executor, lambda: watchdog.ending)
         late_s = watchdog.ending_since_s + WIND_DOWN_S
