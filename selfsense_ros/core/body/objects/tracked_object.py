@@ -139,7 +139,9 @@ class TrackedObject:
         exposed = cv2.subtract(footprint, cover)
         expected_area, expected_centre = weigh(exposed)
         share = expected_area / in_frame
-        if self.resting:
+        # It may have joined the scene. A piece of a person matches too much of any scene for that.
+        seen_colour = cv2.mean(view.frame[window], exposed)[:3]
+        if self.resting and self.expected and self.resembles(seen_colour):
             area, centre = weigh(alike & exposed)
 
         found = share > 0.2 and area >= 0.4 * expected_area
