@@ -32,10 +32,10 @@ class Unmarked:
     rim: Array
 
     def find_mark(self, gestures: Sequence[Gesture]) -> Mark | None:
-        """It must show after both of the last two gestures, where things seldom move."""
+        """It must look the same after both of the last two gestures, where things seldom move."""
         before, now = (each.after.image for each in gestures[-2:])
         restless = np.sum([gesture.changed for gesture in gestures], axis=0) >= 2
-        patches = differing(before, self.images[-1]) & ~restless
+        patches = differing(before, self.images[-1]) & ~differing(now, before) & ~restless
         for image in self.images:
             if patches.any():
                 patches &= differing(now, image)
