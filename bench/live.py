@@ -14,7 +14,7 @@ import click
 import numpy as np
 from _tables import Table
 from sensor_msgs.msg import Image
-from speed import FPS, ROBOTS, SIZES, learn, recording, size_name
+from speed import FPS, MODELS_OPTION, ROBOTS, SIZES, model_of, recording, size_name
 
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.streams.samples import Frame, JointSample
@@ -29,7 +29,7 @@ from support.live_models import start_body
 HEADLINE = ("7 joints", (640, 480))
 SMALL_AND_LARGE = (320, 240), (1280, 720)
 CASES = [*((robot, HEADLINE[1]) for robot in ROBOTS), *((HEADLINE[0], x) for x in SMALL_AND_LARGE)]
-LAP_S, WARM_UP_FRAMES, LESSON_S = 10, 30, 40
+LAP_S, WARM_UP_FRAMES = 10, 30
 LATENCY = {"median": "{:.1f} ms", "ratio": "{:.1f}", "processed": "{:.1%}"}
 COST = {"start-up": "{:.1f} s", "memory": "{:.0f} MB", "core": "{:.0%}", "at 1 kHz": "{:.0%}"}
 OUTPUTS = {
@@ -132,7 +132,8 @@ def latency_figures(waits_s, latencies_s, relay_s):
 @click.option("--method", default="learned", show_default=True)
 @click.option("--seed", default=101, show_default=True)
 @click.option("--headline", is_flag=True, help="Only 7 joints at 640x480.")
-def main(method, seed, headline):
+@MODELS_OPTION
+def main(method, seed, headline, models):
     latencies, nodes = Table("At 30 Hz", LATENCY), {}
     latencies.targets({"processed": 0.995}, {"ratio": 3})
     cases = [HEADLINE] if headline else CASES
@@ -141,8 +142,8 @@ def main(method, seed, headline):
             sizes = [size for size in sizes if (robot, size) in cases]
             if not sizes:
                 continue
-            lesson = recording(robot, seed, LESSON_S, learning_size)
-            model = learn(lesson, BodyLearningSettings(method=method))
+            settings = BodyLearningSettings(method=method)
+            model = model_of(robot, seed, learning_size, settings, models)
             for size in sizes:
                 samples = list(recording(robot, seed, LAP_S, size, take=1, fps=FPS, visitors=0.5))
                 is_headline = (robot, size) == HEADLINE

@@ -36,8 +36,13 @@ RECORDED_ROBOT = "26 joints"
 SIZES = {(320, 240): [(320, 240), (640, 480)], (424, 240): [(1280, 720)]}
 """The size that a model learns at, and the sizes of that shape at which it is timed."""
 FPS = 30
-WARM_UP_S, TIMED_S, ANALYSED_S = 2, 5, 30
+LEARNING_S, WARM_UP_S, TIMED_S, ANALYSED_S = 120.0, 2, 5, 30
 COMMAND = [sys.executable, "-m", "selfsense_ros.cli"]
+MODELS_OPTION = click.option(
+    "--models",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep models here, and reuse those that are here.",
+)
 
 
 def recording(robot, seed, seconds, size, **options):
@@ -69,6 +74,19 @@ def learn(samples, settings):
     return learn_body(builder, settings)
 
 
+def model_of(robot, seed, size, settings, folder, seconds=LEARNING_S):
+    """From the `folder`, if it has it. A wide picture is slow to render, and gets half the time."""
+    seconds = seconds if size == (320, 240) else seconds / 2
+    path = folder and folder / f"{robot}-{seed}-{size[0]}-{seconds:g}.{settings.method}.model"
+    if path and path.exists():
+        return api.load_model(path)
+    model = learn(recording(robot, seed, seconds, size), settings)
+    if path:
+        folder.mkdir(parents=True, exist_ok=True)
+        api.save_model(model, path)
+    return model
+
+
 def frame_costs_s(model, samples):
     """Mean seconds a frame, joint states included, for selfsense and for MOG2, taken in turns."""
     results, subtractor = api.BodyMonitor(model).run(samples), cv2.createBackgroundSubtractorMOG2()
@@ -84,12 +102,11 @@ def frame_costs_s(model, samples):
     return np.mean(costs_s[WARM_UP_S * FPS :], axis=0)
 
 
-def frame_figures(robot, seed, seconds, settings):
+def frame_figures(robot, seed, seconds, settings, models):
     """At each size, the ratio to MOG2 and the milliseconds of both."""
     figures = {}
     for learning_size, sizes in SIZES.items():
-        learning_s = seconds if learning_size in sizes else seconds / 2
-        model = learn(recording(robot, seed, learning_s, learning_size), settings)
+        model = model_of(robot, seed, learning_size, settings, models, seconds)
         for size in sizes:
             options = {"take": 1, "fps": FPS, "visitors": 0.5}
             samples = list(recording(robot, seed, WARM_UP_S + TIMED_S, size, **options))
@@ -135,11 +152,12 @@ def help_row():
 @click.command(help=__doc__)
 @click.option("--method", default="learned", show_default=True)
 @click.option("--seed", default=101, show_default=True, help="Of the robots and rooms.")
-@click.option("--seconds", default=120.0, show_default=True, help="Of the recording to learn from.")
+@click.option("--seconds", default=LEARNING_S, show_default=True, help="Of the recording to learn.")
 @click.option(
     "--robot", "robots", type=click.Choice(list(ROBOTS)), multiple=True, default=list(ROBOTS)
 )
-def main(method, seed, seconds, robots):
+@MODELS_OPTION
+def main(method, seed, seconds, robots, models):
     settings = api.BodyLearningSettings(method=method)
     names = [size_name(size) for sizes in SIZES.values() for size in sizes]
     table = Table("Frame / MOG2", dict.fromkeys(names, "{:.2f}") | {"ms at 640": "{:.1f}"})
@@ -147,7 +165,7 @@ def main(method, seed, seconds, robots):
     for robot in robots:
         if robot == "head turning":
             table.targets(most=dict.fromkeys(names, 1))
-        table.add(robot, frame_figures(robot, seed, seconds, settings))
+        table.add(robot, frame_figures(robot, seed, seconds, settings, models))
 
     with tempfile.TemporaryDirectory() as folder:
         rows = [*bag_rows(Path(folder), seed, seconds, settings), help_row()]
