@@ -6,7 +6,7 @@ Reading is duck-typed. Writing takes `make`: `live_message` here, or `bag_types.
 import array
 import importlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
 
 import cv2
@@ -115,8 +115,17 @@ def compressed_image_message(make: Make, image: Array, header: Any) -> Any:
         _, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
     else:
         format_ = "mono8; png compressed "
-        _, data = cv2.imencode(".png", image, [cv2.IMWRITE_PNG_BILEVEL, 1])
+        data = _png(image) if cv2.countNonZero(image) else _blank_png(image.shape)
     return make(COMPRESSED_IMAGE, header=header, format=format_, data=data.reshape(-1))
+
+
+def _png(mask: Array) -> Array:
+    return cv2.imencode(".png", mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
+
+
+@lru_cache(maxsize=1)
+def _blank_png(shape: tuple[int, ...]) -> Array:
+    return _png(np.zeros(shape, np.uint8))
 
 
 def sample_message(make: Make, sample: Sample, frame_id: str = "") -> Any:

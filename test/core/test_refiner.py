@@ -31,7 +31,7 @@ def test_tiles_give_what_torch_gives():
     trained = 255 * net(torch.from_numpy(inputs.features())).sigmoid().permute(0, 3, 1, 2).detach()
     assert np.ptp(body) > 100
     assert np.allclose(body, torch.pixel_shuffle(trained[:, :4], 2)[0, 0], atol=1)
-    assert np.allclose(moves, trained[0, 4], atol=1)
+    assert np.allclose(moves[::2, ::2], trained[0, 4], atol=1)
 
 
 def test_one_pixel_chooses_its_tile_alone():

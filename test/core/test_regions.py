@@ -33,9 +33,7 @@ class Stage:
                 moves |= cover & ~body
         contrast = kinds.Contrast.of(picture, self._before, self.scene, 0.2, Lamp().colour)
         gaps = cv2.distanceTransform(~body, cv2.DIST_L1, 3, dstType=cv2.CV_8U)
-        moves = moves[::2, ::2] * np.uint8(
-            self._hand == hand or not gaps[moves > 0].min(initial=9) < 3
-        )
+        moves = moves * np.uint8(self._hand == hand or not gaps[moves > 0].min(initial=9) < 3)
         classes = kinds.classify(*contrast[:3], body, moves, gaps, body, NOWHERE > 0, self._classes)
         layers = Layers(
             *(classes, picture, self.scene, contrast.shaded, contrast.changed, moves, gaps),

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.optimize import nnls
+import scipy
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.streams.clock import SECOND_NS
@@ -69,7 +68,7 @@ def _rough_fits(roots: Array, movements: Array) -> tuple[tuple[float, float], Ar
         return (0.0, 0.0), np.zeros(movements.shape[1])
     table = np.column_stack([roots[fresh], np.sqrt(np.abs(movements[fresh]))])
     overall, parts = _explained(table)
-    trend = uniform_filter1d(table, LOCAL_FRAMES, axis=0)
+    trend = scipy.ndimage.uniform_filter1d(table, LOCAL_FRAMES, axis=0)
     level = trend[:, :1]
     quick = (table - trend) / (level + level.mean() / 2)
     quick[:, 1:] *= level
@@ -96,7 +95,7 @@ def _fine_error(roots: Array, movements: Array, main_joints: Array) -> float:
         for blend in BLENDS
     ]
     table = np.column_stack([roots, np.sqrt(np.abs(np.column_stack([movements, *blends])))])
-    table -= uniform_filter1d(table, TREND_FRAMES, axis=0)
+    table -= scipy.ndimage.uniform_filter1d(table, TREND_FRAMES, axis=0)
     target, travel = table[:, 0], table[:, 1:]
     errors = np.abs(target - travel @ _non_negative_fit(travel, target))
     trust = np.maximum(errors, np.median(errors) + 1e-9) ** -0.5
@@ -105,4 +104,4 @@ def _fine_error(roots: Array, movements: Array, main_joints: Array) -> float:
 
 
 def _non_negative_fit(inputs: Array, target: Array) -> Array:
-    return nnls(inputs, target, maxiter=30 * inputs.shape[1])[0]
+    return scipy.optimize.nnls(inputs, target, maxiter=30 * inputs.shape[1])[0]

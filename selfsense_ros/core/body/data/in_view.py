@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.body.data.frames import PairedFrames
@@ -53,7 +53,8 @@ def _some_joint_moves_a_part(frames: PairedFrames) -> bool:
     movements = frames.movements[rows]
     travel = np.abs(movements)
     whole_px = np.linalg.norm(robust_slopes(movements, whole), axis=1) * travel.mean(axis=0)
-    local_px = nnls(travel - travel.mean(axis=0), local - local.mean())[0] * travel.mean(axis=0)
+    slopes, _ = scipy.optimize.nnls(travel - travel.mean(axis=0), local - local.mean())
+    local_px = slopes * travel.mean(axis=0)
     moves_a_part = local_px > LOCAL_OVER_GLOBAL * whole_px
     return bool(local_px[moves_a_part].sum() > LEAST_LOCAL_SHARE * local.mean())
 

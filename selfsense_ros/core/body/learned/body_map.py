@@ -63,7 +63,7 @@ def conics(parts: Any, xp: ModuleType = np) -> Any:
 
 def claims(quadratics: Any, basis: Any, xp: ModuleType = np) -> Any:
     """(..., PARTS, pixels): 1 on an ellipse's edge, falling slowly enough to pull from afar."""
-    return xp.reciprocal(xp.square(quadratics @ basis))
+    return xp.reciprocal((quadratics @ basis) ** 2)
 
 
 def pixel_places(size: tuple[int, int], aspect: float) -> Array:

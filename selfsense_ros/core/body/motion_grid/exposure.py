@@ -15,7 +15,6 @@ MAX_GAIN = 1.99
 NEGLIGIBLE_GAIN = 0.04
 GAIN_UNIT = 128
 
-_ONES = np.ones(SAMPLES_IN_A_ROW, np.float32)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 1)
 
 
@@ -26,7 +25,7 @@ def match_exposure(before: Array, after: Array, difference: Array) -> tuple[Arra
     """
     stride = before.shape[1] // SAMPLES_IN_A_ROW
     samples = np.s_[:, stride // 2 :: stride]
-    if ((difference[samples] > NOISE_LEVELS) @ _ONES).max() <= MOST_SAMPLES:
+    if (difference[samples] > NOISE_LEVELS).sum(axis=1).max() <= MOST_SAMPLES:
         return None
     gains = _log_gains(before[samples], after[samples])
     if np.abs(gains).max() < NEGLIGIBLE_GAIN:

@@ -140,8 +140,8 @@ class TrackedObject:
         expected_area, expected_centre = weigh(exposed)
         share = expected_area / in_frame
         # It may have joined the scene. A piece of a person matches too much of any scene for that.
-        seen_colour = cv2.mean(view.frame[window], exposed)[:3]
-        if self.resting and self.expected and self.resembles(seen_colour):
+        may_be_scene = self.resting and self.expected
+        if may_be_scene and self.resembles(cv2.mean(view.frame[window], exposed)[:3]):
             area, centre = weigh(alike & exposed)
 
         found = share > 0.2 and area >= 0.4 * expected_area

@@ -98,8 +98,7 @@ class LearnedAttenuator:
     def presence_mask(self) -> Mask:
         if self._pictures is None:
             return self._nothing()
-        present = self._pictures.of_class(kinds.OTHER, kinds.RESTING)
-        return self._pictures.enlarged(present & self._segmenter.zone)
+        return self._pictures.enlarged(self._pictures.present & self._segmenter.zone)
 
     def shadow_mask(self) -> Mask:
         return self._pictures.shadow() if self._pictures else self._nothing()
@@ -176,8 +175,8 @@ class LearnedAttenuator:
             frame.time_ns,
             aligned.picture,
             aligned.scene.latest,
-            pictures.of_class(kinds.BODY),
-            pictures.of_class(kinds.OTHER, kinds.RESTING),
+            pictures.own,
+            pictures.present,
             None if aligned.back is None else np.linalg.inv(aligned.back),
             seen.attribution.absences,
             pictures.handled_colours(),
@@ -190,7 +189,7 @@ class LearnedAttenuator:
     def _external(self, pictures: Pictures) -> Mask:
         """A body that moves wrongly is not the robot's doing."""
         moving = pictures.of_class(kinds.OTHER) & self._segmenter.zone
-        return moving if self._cause == "visitor" else moving | pictures.of_class(kinds.BODY)
+        return moving if self._cause == "visitor" else moving | pictures.own
 
     def _unattenuated(self, cells: Array) -> Array:
         if self._pictures is None or self._cause != "visitor":

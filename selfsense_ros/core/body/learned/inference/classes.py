@@ -8,6 +8,7 @@ import numpy as np
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.kernels import kernel
 
+F = np.float32
 SCENE, NEW_SCENE, SHADOW, RIM, BODY, UNCLAIMED, HELD, OTHER, RESTING = range(9)
 """The `RIM` blends the body with the scene. Foreground is `UNCLAIMED` until its history makes it
 `NEW_SCENE`, `HELD`, or the `OTHER` that came by itself, which may be `RESTING`."""
@@ -42,31 +43,47 @@ class Contrast(NamedTuple):
 
 @kernel
 def _contrast(picture: Image, before: Image, scene: Image, slip_px: float, lamp: Array) -> tuple:
-    height, width = picture.shape[:2]
-    layers = np.zeros((4, height, width), np.uint8)
-    lit, shaded, darker, changed = layers[0], layers[1], layers[2], layers[3]
-    noise = max(LEAST_NOISE, int(NOISE_MEDIANS * _median_change(picture, scene)))
-    for y in range(height):
-        for x in range(width):
-            now, was = _colour(picture, y, x), _colour(scene, y, x)
-            change = _distance(now, was)
-            if change <= noise:
-                continue
-            level, edge = max(was[0], was[1], was[2]), 0
-            for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                near = _colour(scene, min(max(v, 0), height - 1), min(max(u, 0), width - 1))
-                edge = max(edge, _distance(near, was))
-            tolerance = noise + slip_px * edge
-            lit[y, x] = min(ROOM_FOR_ERROR * change / (tolerance + GLARE * level), 255)
-            light = lamp[0] * was[0], lamp[1] * was[1], lamp[2] * was[2]
-            added = now[0] - was[0], now[1] - was[1], now[2] - was[2]
-            gain = min(max(_dot(added, light) / (_dot(light, light) + 1), DARKEST), LIGHTEST)
-            tint = _distance(added, (gain * light[0], gain * light[1], gain * light[2]))
-            tint /= tolerance + TINT * abs(gain) * level
-            shaded[y, x], darker[y, x] = min(ROOM_FOR_ERROR * tint, lit[y, x]), 255 * (gain < 0)
-            moved = _distance(now, _colour(before, y, x)) > noise + slip_px * edge / 2
-            changed[y, x] = 255 * (moved and lit[y, x] > ROOM_FOR_ERROR)
-    return lit, shaded, darker, changed
+    layers = np.empty((4, *picture.shape[:2]), np.uint8)
+    lit, shaded, darker, changed = layers.reshape(4, -1)
+    noise = F(max(LEAST_NOISE, int(NOISE_MEDIANS * _median_change(picture, scene))))
+    levels, earlier, room, steps = picture.ravel(), before.ravel(), scene.ravel(), _steps(scene)
+    colour, slip, error = (F(lamp[0]), F(lamp[1]), F(lamp[2])), F(slip_px), F(ROOM_FOR_ERROR)
+    for i in range(len(lit)):
+        now, was, step = _colour(levels, i), _colour(room, i), _colour(steps, i)
+        change, level = _distance(now, was), max(was[0], was[1], was[2])
+        slack = slip * max(step[0], step[1], step[2])
+        far = min(error * change / (noise + slack + F(GLARE) * level), F(255)) * F(change > noise)
+        light = colour[0] * was[0], colour[1] * was[1], colour[2] * was[2]
+        added = now[0] - was[0], now[1] - was[1], now[2] - was[2]
+        gain = min(max(_dot(added, light) / (_dot(light, light) + F(1)), F(DARKEST)), F(LIGHTEST))
+        tint = _distance(added, (gain * light[0], gain * light[1], gain * light[2]))
+        tint /= noise + slack + F(TINT) * abs(gain) * level
+        moved = _distance(now, _colour(earlier, i)) > noise + slack / F(2)
+        lit[i], shaded[i] = np.int32(far), np.int32(min(error * tint, far))
+        darker[i] = 255 * ((gain < F(0)) & (change > noise))
+        changed[i] = 255 * (moved & (far >= error + F(1)))
+    return layers[0], layers[1], layers[2], layers[3]
+
+
+@kernel
+def _steps(image: Image) -> Array:
+    """Flat: the most by which each level differs from those of its four neighbours."""
+    lines = image.reshape(len(image), -1)
+    steps, across = np.empty_like(lines), np.zeros(lines.shape[1] + 3, np.uint8)
+    for y in range(len(lines)):
+        line, up, down = lines[y], lines[max(y - 1, 0)], lines[min(y + 1, len(lines) - 1)]
+        for i in range(len(line) - 3):
+            across[i + 3] = _gap(line[i], line[i + 3])
+        for i in range(len(line)):
+            steps[y, i] = max(
+                _gap(line[i], up[i]), _gap(line[i], down[i]), across[i], across[i + 3]
+            )
+    return steps.ravel()
+
+
+@kernel
+def _gap(first: int, second: int) -> np.uint8:
+    return np.uint8(max(first, second) - min(first, second))
 
 
 @kernel
@@ -74,8 +91,9 @@ def _median_change(picture: Image, scene: Image) -> int:
     """Of the third of the picture that has changed least, doubled: the rest may be things."""
     counts, level = np.zeros(256, np.int32), 0
     for y in range(2, picture.shape[0], 5):
+        now, was = picture[y].ravel(), scene[y].ravel()
         for x in range(2, picture.shape[1], 5):
-            counts[_distance(_colour(picture, y, x), _colour(scene, y, x))] += 1
+            counts[int(_distance(_colour(now, x), _colour(was, x)))] += 1
     left = counts.sum() // 3 - counts[0]
     while left > 0:
         level += 1
@@ -84,18 +102,17 @@ def _median_change(picture: Image, scene: Image) -> int:
 
 
 @kernel
-def _colour(image: Image, y: int, x: int) -> tuple:
-    v, u = np.uintp(y), np.uintp(x)
-    return np.int32(image[v, u, 0]), np.int32(image[v, u, 1]), np.int32(image[v, u, 2])
+def _colour(levels: Array, pixel: int) -> tuple:
+    return F(levels[3 * pixel]), F(levels[3 * pixel + 1]), F(levels[3 * pixel + 2])
 
 
 @kernel
-def _distance(first: tuple, second: tuple) -> int:
+def _distance(first: tuple, second: tuple) -> float:
     return max(abs(first[0] - second[0]), abs(first[1] - second[1]), abs(first[2] - second[2]))
 
 
 @kernel
-def _dot(first: tuple, second: tuple) -> int:
+def _dot(first: tuple, second: tuple) -> float:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 
@@ -114,28 +131,22 @@ def classify(
     """`body` and `moves` are the refiner's chances, `gaps` the distances to the body, and `before`
     the classes a frame ago. What is `fresh` has not been seen in this run."""
     height, width = lit.shape
-    classes = np.zeros_like(lit)
+    classes = np.empty_like(lit)
     for y in range(height):
         for x in range(width):
-            differs = lit[y, x] > ROOM_FOR_ERROR
-            shade = darker[y, x] and shaded[y, x] <= ROOM_FOR_ERROR
-            if body[y, x] > max(127, 2 * moves[y // 2, x // 2] - 1):
-                classes[y, x] = BODY
-            elif fresh[y, x] and not (differs and gaps[y, x] < (SHADOW_PX if shade else 6)):
-                classes[y, x] = RIM if gaps[y, x] < 3 or prior[y, x] > 127 else NEW_SCENE
-            elif differs:
-                # A grey sleeve passes for a shadow, but for how it moves or has moved.
-                solid = moves[y // 2, x // 2] > 127 or before[y, x] + (lit[y, x] > 100) > OTHER
-                if solid or shaded[y, x] > ROOM_FOR_ERROR:
-                    classes[y, x] = UNCLAIMED
-                elif gaps[y, x] < 2:
-                    classes[y, x] = RIM
-                elif darker[y, x]:
-                    classes[y, x] = SHADOW
+            differs, tinted = lit[y, x] > ROOM_FOR_ERROR, shaded[y, x] > ROOM_FOR_ERROR
+            dark, gap, motion = darker[y, x] > 0, gaps[y, x], moves[y, x]
+            # A grey sleeve passes for a shadow, but for how it moves or has moved.
+            solid = tinted | (motion > 127) | (before[y, x] + (lit[y, x] > 100) > OTHER)
+            kind = UNCLAIMED if solid else RIM if gap < 2 else SHADOW if dark else SCENE
+            telling = differs & (gap < (SHADOW_PX if dark > tinted else 6))
+            unseen = RIM if (gap < 3) | (prior[y, x] > 127) else NEW_SCENE
+            kind = unseen if (fresh[y, x] > 0) > telling else kind if differs else SCENE
+            classes[y, x] = BODY if body[y, x] > max(127, 2 * motion - 1) else kind
     unblended = classes.copy()
     for y in range(height):
         for x in range(width):
-            if gaps[y, x] < 2 and classes[y, x] == UNCLAIMED:
+            if classes[y, x] == UNCLAIMED and gaps[y, x] < 2:
                 around = 0
                 for v in range(max(y - 1, 0), min(y + 2, height)):
                     for u in range(max(x - 1, 0), min(x + 2, width)):

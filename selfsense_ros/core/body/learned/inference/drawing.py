@@ -20,21 +20,14 @@ def matching_windows(mask: Mask, image: Array, margin: int) -> tuple[Window, Win
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return None
-    spans = (
-        (max(top - margin, 0), min(top + height + margin, mask.shape[0])),
-        (max(left - margin, 0), min(left + width + margin, mask.shape[1])),
-    )
-    lines, columns = (slice(*span) for span in spans)
-    return (lines, columns), _scaled((lines, columns), mask, image)
+    lines = slice(max(top - margin, 0), min(top + height + margin, mask.shape[0]))
+    columns = slice(max(left - margin, 0), min(left + width + margin, mask.shape[1]))
+    down, across = image.shape[0] / mask.shape[0], image.shape[1] / mask.shape[1]
+    return (lines, columns), (_scaled(lines, down), _scaled(columns, across))
 
 
-def _scaled(window: Window, source: Array, target: Array) -> Window:
-    zooms = target.shape[0] / source.shape[0], target.shape[1] / source.shape[1]
-    lines, columns = (
-        slice(int(span.start * zoom), math.ceil(span.stop * zoom))
-        for span, zoom in zip(window, zooms, strict=True)
-    )
-    return lines, columns
+def _scaled(span: slice, zoom: float) -> slice:
+    return slice(int(span.start * zoom), math.ceil(span.stop * zoom))
 
 
 def enlarged(mask: Mask, image: Image) -> Mask:
@@ -67,8 +60,8 @@ def _outline(
     height, width = chance.shape
     down, across = mask.shape[0] / height, mask.shape[1] / width
     pull, half = np.float32(PULL), np.float32(127.5)
-    places = ((np.arange(mask.shape[1]) + 0.5) / across - 0.5).clip(0, width - 1.001)
-    befores, beyonds = places.astype(np.uintp), (places % 1).astype(np.float32)
+    aboves, lowers = _between(mask.shape[0], height)
+    befores, beyonds = _between(mask.shape[1], width)
     for y in range(height):
         top, bottom = np.uintp(y * down + 0.5), np.uintp((y + 1) * down + 0.5)
         for x in range(width):
@@ -82,9 +75,7 @@ def _outline(
                 continue
             own, room = _side_colours(chance, small, y, x)
             for line in range(top, bottom):
-                place = min(max((line + 0.5) / down - 0.5, 0), height - 1.001)
-                v, lower = np.uintp(place), np.float32(place - int(place))
-                w = v + np.uintp(1)
+                v, w, lower = aboves[line], aboves[line] + np.uintp(1), lowers[line]
                 for column in range(left, right):
                     i, j = befores[column], befores[column] + np.uintp(1)
                     first = chance[v, i] + lower * (np.float32(chance[w, i]) - chance[v, i])
@@ -103,6 +94,16 @@ def _outline(
                             / (from_room + from_own + np.float32(FAINT_LEVELS))
                         )
                     mask[line, column] = 255 * (level > half)
+
+
+@kernel
+def _between(fine: int, coarse: int) -> tuple[Array, Array]:
+    """For each of a side's `fine` pixels: the `coarse` one before it, and how far beyond."""
+    befores, beyonds = np.empty(fine, np.uintp), np.empty(fine, np.float32)
+    for i in range(fine):
+        place = min(max((i + 0.5) * coarse / fine - 0.5, 0), coarse - 1.001)
+        befores[i], beyonds[i] = int(place), place - int(place)
+    return befores, beyonds
 
 
 @kernel
@@ -130,12 +131,38 @@ def _apart(colour: tuple, other: tuple) -> float:
     return abs(colour[0] - other[0]) + abs(colour[1] - other[1]) + abs(colour[2] - other[2])
 
 
-def filled(image: Image, cover: Mask, coarse: Mask, scene: Image, gains: Array) -> Image:
-    """`image` with the smaller `scene`, brightened by `gains`, wherever there is `cover`. That lies
-    within the `coarse` mask."""
+def filled(image: Image, cover: Mask, scene: Image, gains: Array) -> Image:
+    """`image` with the smaller `scene`, brightened by `gains`, wherever there is `cover`."""
     result = image.copy()
-    if windows := matching_windows(coarse, image, 1):
-        source, window = scene[_scaled(windows[0], coarse, scene)], windows[1]
-        fill = cv2.resize(cv2.transform(source, np.diag(gains)), cover[window].shape[::-1])
-        cv2.copyTo(fill, cover[window], result[window])
+    _fill(result, cover, scene, gains)
     return result
+
+
+@kernel
+def _fill(image: Image, cover: Mask, scene: Image, gains: Array) -> None:
+    """An arm covers little of the window round it, which `cv2.resize` would have to fill."""
+    aboves, lowers = _between(cover.shape[0], scene.shape[0])
+    befores, beyonds = _between(cover.shape[1], scene.shape[1])
+    levels, blend = scene.reshape(len(scene), -1), np.empty(3 * scene.shape[1], np.float32)
+    for y in range(len(cover)):
+        left, right = _span(cover[y])
+        if left >= right:
+            continue
+        upper, lower, out = levels[aboves[y]], levels[aboves[y] + np.uintp(1)], image[y].ravel()
+        for i in range(len(blend)):
+            blend[i] = upper[i] + lowers[y] * (np.float32(lower[i]) - upper[i])
+        for x in range(left, right):
+            if cover[y, x]:
+                for c in range(3):
+                    i, j = np.uintp(3 * befores[x] + c), np.uintp(3 * befores[x] + c + 3)
+                    level = gains[c] * (blend[i] + beyonds[x] * (blend[j] - blend[i]))
+                    out[np.uintp(3 * x + c)] = min(np.int32(level + np.float32(0.5)), 255)
+
+
+@kernel
+def _span(line: Mask) -> tuple[np.uintp, np.uintp]:
+    left, right = len(line), 0
+    for x in range(len(line)):
+        left = min(left, x if line[x] else len(line))
+        right = max(right, x + 1 if line[x] else 0)
+    return np.uintp(left), np.uintp(right)

@@ -38,7 +38,6 @@ class NetworkInput(NamedTuple):
         corners = np.zeros((1, 2), int) if corners is None else corners
         blocks = np.empty((len(corners), shape[0] // 2, shape[1] // 2, 4 * FEATURES), np.float32)
         _describe(NetworkInput(*map(np.ascontiguousarray, self)), corners, blocks)
-        blocks *= 1 / 64
         return blocks
 
 
@@ -56,16 +55,20 @@ def _describe(inputs: NetworkInput, corners: Array, blocks: Array) -> None:
         for line in range(2 * blocks.shape[1]):
             for column in range(2 * blocks.shape[2]):
                 y, x = np.uintp(corners[n, 0] + line), np.uintp(corners[n, 1] + column)
+                now = _colour(picture, y, x)
+                features = (
+                    *(np.float32(now[0] - 128), np.float32(now[1] - 128), np.float32(now[2] - 128)),
+                    *_compare(now, _colour(memory, y, x), shade),
+                    *_compare(now, _colour(before, y, x), shade),
+                    _ODDS[expected[y, x]],
+                    np.float32(0.4 * unseen[y, x]),
+                    np.float32(0.4 * body_before[y, x]),
+                    np.float32(min(_distance(now, _colour(look, y, x)), 191) - 64),
+                    np.float32(0.4 * base[y, x]),
+                )
                 first = FEATURES * (2 * (line % 2) + column % 2)
-                out = blocks[n, line // 2, column // 2, first:]
-                blue, green, red = _colour(picture, y, x)
-                out[0], out[1], out[2] = blue - 128, green - 128, red - 128
-                out[3], out[4], out[5] = _compare((blue, green, red), _colour(memory, y, x), shade)
-                out[6], out[7], out[8] = _compare((blue, green, red), _colour(before, y, x), shade)
-                out[9] = _ODDS[expected[y, x]]
-                out[10], out[11] = 0.4 * unseen[y, x], 0.4 * body_before[y, x]
-                out[12] = min(_distance((blue, green, red), _colour(look, y, x)), 191) - 64
-                out[13] = 0.4 * base[y, x]
+                for i in range(FEATURES):
+                    blocks[n, line // 2, column // 2, first + i] = features[i] * np.float32(1 / 64)
 
 
 @kernel
@@ -83,7 +86,7 @@ def _compare(now: tuple, other: tuple, shade: tuple) -> tuple:
     """How much a pixel changed, its brightening, and its change of hue, which a shadow lacks."""
     blue, green, red = _ratio(now[0], other[0]), _ratio(now[1], other[1]), _ratio(now[2], other[2])
     hue = min(max(abs(blue - shade[0] * green), abs(red - shade[1] * green)) + 0.5, 255)
-    return _CHANGE[np.uintp(_distance(now, other))], green, _CHANGE[np.uintp(hue)]
+    return _CHANGE[np.uintp(_distance(now, other))], np.float32(green), _CHANGE[np.uintp(hue)]
 
 
 @kernel

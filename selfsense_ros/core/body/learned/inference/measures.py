@@ -101,7 +101,7 @@ def _count(
             row[2] += counted
             row[3] += min(max(shaded[y, x] / room_for_error - 1, 0), 1)
             row[4] += counted * (changed[y, x] > 0 and gaps[y, x] > 1)
-            row[5] += counted * (moves[y // 2, x // 2] / 255) ** 3 / 4
+            row[5] += counted * (moves[y, x] / 255) ** 3 / 4
             row[6] = min(row[6], gaps[y, x])
             row[7] += recent_gaps[y, x] > FAR_PX
             row[8] += age_s[y, x] > STALE_S

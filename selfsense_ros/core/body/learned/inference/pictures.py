@@ -29,6 +29,16 @@ class Pictures:
     def __init__(self, image: Image, seen: Segmentation, scene: Scene, palette: Array) -> None:
         self._image, self._seen, self._scene, self._palette = image, seen, scene, palette
 
+    @cached_property
+    def present(self) -> Mask:
+        """What came by itself, at the working size."""
+        return self.of_class(kinds.OTHER, kinds.RESTING)
+
+    @cached_property
+    def own(self) -> Mask:
+        """The body, at the working size."""
+        return self.of_class(kinds.BODY)
+
     def of_class(self, first: int, last: int | None = None) -> Mask:
         """At the working size."""
         return kinds.of_class(self._seen.attribution.classes, first, last)
@@ -58,7 +68,7 @@ class Pictures:
         things = self.of_class(kinds.UNCLAIMED, kinds.RESTING) & dilate(self._hidden, 1)
         if cv2.countNonZero(things):
             cv2.subtract(cover, outlined(things, self._image, self._seen.small), cover)
-        return filled(self._image, cover, self._hidden, self._background, self._seen.aligned.gains)
+        return filled(self._image, cover, self._background, self._seen.aligned.gains)
 
     def handled_colours(self) -> Array:
         """(n, 3). A sliver in the gripper is looked for only when something is missed."""
@@ -70,8 +80,7 @@ class Pictures:
 
     def foreign_share(self) -> float:
         """Of what is present, the share that has none of the body's usual colours."""
-        present = self.of_class(kinds.OTHER, kinds.RESTING)
-        bins = _colours(self._seen.aligned.picture, present) >> 3
+        bins = _colours(self._seen.aligned.picture, self.present) >> 3
         return np.count_nonzero(self._palette[tuple(bins.T)] < 255) / (len(bins) + 1)
 
     def age(self) -> Array:
@@ -90,7 +99,7 @@ class Pictures:
 
     @cached_property
     def _near_visitor(self) -> Mask:
-        return dilate(self.of_class(kinds.OTHER, kinds.RESTING), 4)
+        return dilate(self.present, 4)
 
     @cached_property
     def _shadow(self) -> Mask:
@@ -101,11 +110,11 @@ class Pictures:
     @cached_property
     def _hidden(self) -> Mask:
         """The body with a rim, as its outline blends into what is behind it, and its shadow."""
-        return dilate(self.of_class(kinds.BODY), 1) | self._shadow
+        return dilate(self.own, 1) | self._shadow
 
     @cached_property
     def _foreign(self) -> Mask | None:
-        seen, body = self._seen, self.of_class(kinds.BODY) & ~self._near_visitor
+        seen, body = self._seen, self.own & ~self._near_visitor
         return foreign_colours(
             seen.detail, seen.aligned.gains, self._background, body, self._palette
         )

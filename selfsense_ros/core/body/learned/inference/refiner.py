@@ -78,14 +78,14 @@ class Refiner:
         }
 
     def chances(self, inputs: NetworkInput, changed: Mask) -> tuple[Array, Array]:
-        """uint8: of the body at each pixel, and of external motion by blocks.
+        """uint8: of the body, and of external motion.
 
         What was deep inside the body, should still be, and has not `changed`, is not looked at.
         """
         prior = cv2.max(inputs.expected, inputs.base)
         hoped = above(prior, HOPED)
         body = erode(above(cv2.min(inputs.body_before, prior), LIKELY), DEPTH_PX)
-        moves = np.zeros_like(body[::2, ::2])
+        moves = np.zeros_like(body)
         tiles = Tiles(dilate(changed | (hoped | inputs.body_before) & ~body, MARGIN_PX))
         if tiles.count:
             odds = log_odds(
@@ -131,8 +131,8 @@ def _paste(
     for n in range(len(corners)):
         for line in range(2 * leanings.shape[1]):
             for column in range(2 * leanings.shape[2]):
-                y, x = corners[n, 0] + line, corners[n, 1] + column
+                y, x = np.uintp(corners[n, 0] + line), np.uintp(corners[n, 1] + column)
                 block = leanings[n, line // 2, column // 2]
                 most = palette[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3]
                 body[y, x] = min(128 + 127.5 * block[2 * (line % 2) + column % 2], most)
-                moves[y // 2, x // 2] = 128 + 127.5 * block[4]
+                moves[y, x] = 128 + 127.5 * block[4]

@@ -143,15 +143,19 @@ def _blend(
     shown: Image,
     guessed: Mask,
 ) -> None:
-    for y in range(classes.shape[0]):
-        for x in range(classes.shape[1]):
+    (height, width), (left, top) = classes.shape, start
+    levels = np.empty((width, 3), np.float32)
+    for y in range(height):
+        unknown = guessed[top + y, left : left + width]
+        for x in range(width):
             rate = rates[classes[y, x]]
-            if rate:
-                v, u = np.uintp(start[1] + y), np.uintp(start[0] + x)
-                guessed[v, u] = 0
-                for c in range(3):
-                    mean[v, u, c] += rate * (picture[y, x, c] - mean[v, u, c])
-                    shown[v, u, c] = np.int32(mean[v, u, c] + np.float32(0.5))
+            levels[x, 0] = levels[x, 1] = levels[x, 2] = rate
+            unknown[x] *= rate == 0
+        weights, now = levels.ravel(), picture[y].ravel()
+        means, rounded = mean[top + y].ravel()[3 * left :], shown[top + y].ravel()[3 * left :]
+        for i in range(3 * width):
+            means[i] += weights[i] * (now[i] - means[i])
+            rounded[i] = np.int32(means[i] + np.float32(0.5))
 
 
 @kernel
@@ -166,19 +170,22 @@ def _keep(
     seen_s: Array,
     now_s: float,
 ) -> None:
-    zoom = len(detail) // len(picture)
-    for y in range(keep.shape[0]):
-        for x in range(keep.shape[1]):
+    zoom, (height, width), (left, top) = len(detail) // len(picture), keep.shape, start
+    changes = np.empty(3 * width, np.uint8)
+    for y in range(height):
+        now, was = picture[y].ravel(), latest[top + y].ravel()[3 * left :]
+        times_s = seen_s[top + y, left:]
+        for i in range(3 * width):
+            changes[i] = max(now[i], was[i]) - min(now[i], was[i]) > UNCHANGED_LEVELS
+        for x in range(width):
             if not keep[y, x]:
                 continue
-            v, u = np.uintp(start[1] + y), np.uintp(start[0] + x)
-            change = 255 * (seen_s[v, u] < -NEVER_S)
-            seen_s[v, u] = now_s
+            is_new, times_s[x] = times_s[x] < -NEVER_S, now_s
+            if not is_new | changes[3 * x] | changes[3 * x + 1] | changes[3 * x + 2]:
+                continue
             for c in range(3):
-                change = max(change, abs(np.int32(picture[y, x, c]) - latest[v, u, c]))
-            for c in range(3 * (change > UNCHANGED_LEVELS)):
-                latest[v, u, c] = picture[y, x, c]
+                was[3 * x + c] = now[3 * x + c]
                 for line in range(zoom * y, zoom * y + zoom):
                     for column in range(zoom * x, zoom * x + zoom):
                         level = min(detail[line, column, c] / gains[c] + 0.5, 255)
-                        latest_detail[zoom * start[1] + line, zoom * start[0] + column, c] = level
+                        latest_detail[zoom * top + line, zoom * left + column, c] = level
