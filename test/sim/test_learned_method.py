@@ -37,6 +37,11 @@ def alone(seconds=6):
     return [s for s in babbling() if s.received_ns < end_ns and not isinstance(s, Command)]
 
 
+def miswired(samples):
+    others = [each for each in babbling() if isinstance(each, JointSample)][::-1]
+    return changed(samples, JointSample, positions=lambda _: others.pop(0).positions)
+
+
 def verdicts(samples):
     return [result.agency for result in BodyMonitor(body_model()).run(samples)]
 
@@ -58,9 +63,7 @@ def test_a_swaying_camera_raises_no_alarm_and_a_pushed_one_does():
 
 
 def test_its_own_arm_is_external_when_the_joints_say_otherwise():
-    others = [each for each in babbling() if isinstance(each, JointSample)][::-1]
-    miswired = changed(alone(), JointSample, positions=lambda _: others.pop(0).positions)
-    assert np.mean([each.cause == "mismatch" for each in verdicts(miswired)[10:]]) > 0.8
+    assert np.mean([each.cause == "mismatch" for each in verdicts(miswired(alone()))[10:]]) > 0.8
 
 
 def test_a_pose_far_from_all_it_learned_is_not_judged():
@@ -137,6 +140,21 @@ def test_a_visitor_that_stops_in_the_zone_is_present_until_the_scene_is_accepted
     assert not any(each.agency.external for each in still)
     monitor.attenuator.accept_scene()
     assert all(each.agency.clear for each in results)
+
+
+def test_a_visitor_in_the_robots_colours_stays_present_when_the_body_stops_fitting():
+    lefts, samples = iter(np.clip(400 - 10 * np.arange(200), 250, None).tolist()), alone(10)
+    first = next(BodyMonitor(body_model()).run(samples))
+    colour = np.median(first.frame.image[first.self_mask > 0], axis=0).tolist()
+
+    def visited(image):
+        return cv2.rectangle(image.copy(), (next(lefts), 10, 60, 90), colour, -1)
+
+    samples, half = changed(samples, Frame, image=visited), len(samples) // 2
+    samples[half:] = miswired(samples[half:])
+    judged = [each for each in verdicts(samples)[30:] if each.known]
+    assert sum(each.cause == "mismatch" for each in judged) > 10
+    assert all(each.present for each in judged)
 
 
 def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():

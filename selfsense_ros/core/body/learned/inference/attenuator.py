@@ -10,7 +10,7 @@ from selfsense_ros.core.body.attenuation import own_motion, prediction_error
 from selfsense_ros.core.body.calibration import stored_calibration
 from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.pictures import Pictures
-from selfsense_ros.core.body.learned.inference.scorer import FrameScorer
+from selfsense_ros.core.body.learned.inference.scorer import MISFIT_S, FrameScorer
 from selfsense_ros.core.body.learned.inference.segmenter import Segmentation, Segmenter
 from selfsense_ros.core.body.learned.pixels import above, dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -35,7 +35,8 @@ JOLT_SHARE = 0.02
 """An unexplained shift of this share of the picture's width is a push, not sway."""
 FAULT_S = 0.4
 """A fault stays the cause for this long, as the score takes time to fall."""
-FOREIGN_SHARE = 0.15
+FOREIGN_SHARE, VOUCH_S = 0.15, 2 * MISFIT_S
+"""What is present is no misplaced body if it has other colours, or came while the body fitted."""
 LEAST_PRESENT = 12
 """Working pixels. Less is a crumb of shadow or of the body's outline."""
 DECISIVE = 2.0
@@ -55,7 +56,7 @@ class LearnedAttenuator:
         self._pictures: Pictures | None = None
         self._palette, self._gains, self._present = self_model.palette, np.ones(3), False
         self._seen_ns: int | None = None
-        self._evidence = self._fault_s = 0.0
+        self._evidence = self._fault_s = self._fitted_s = 0.0
         self._cause: Cause = "visitor"
         self._warnings: dict[str, str] = {}
 
@@ -168,8 +169,9 @@ class LearnedAttenuator:
         aligned, scene = seen.aligned, self._segmenter.aligner.scene
         self._pictures = pictures = Pictures(frame.image, seen, scene, self._palette)
         self._gains, self._present = aligned.gains, seen.attribution.presence >= LEAST_PRESENT
+        self._fitted_s = self._present * (self._fitted_s + grid.interval_s * (misfit <= 1))
         # The body itself may be what is out of place. A model with no palette can't tell.
-        if self._present and misfit > 1 and not self._palette.all():
+        if self._present and misfit > 1 and self._fitted_s < VOUCH_S and not self._palette.all():
             self._present = pictures.foreign_share() > FOREIGN_SHARE
         self._objects = self._tracker.step(
             frame.time_ns,
