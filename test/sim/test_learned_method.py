@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
+from selfsense_ros.core.body.data.builder import DatasetBuilder
 from selfsense_ros.core.body.learned.dataset import Dataset
 from selfsense_ros.core.body.methods import learn_body
 from selfsense_ros.core.body.monitor import BodyMonitor
 from selfsense_ros.core.body.settings import AttenuationSettings, BodyLearningSettings
-from selfsense_ros.core.errors import NothingToLearnError
+from selfsense_ros.core.errors import NothingToLearnError, SelfsenseError
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample
 from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.scenes import open_scene, record
@@ -188,6 +189,14 @@ def test_learning_keeps_the_joints_that_matter_in_any_unit_and_is_repeatable(
     assert "unseen" in first.dropped_joints
     assert first.lag_s == pytest.approx(SceneSettings().lag_s, abs=0.015)
     assert all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())
+
+
+def test_a_model_is_not_extended_from_another_viewpoint():
+    builder = DatasetBuilder()
+    for sample in changed(babbling(), Frame, image=shifted(32, 0)):
+        builder.add(sample)
+    with pytest.raises(SelfsenseError, match=r"camera has moved .* by 10%"):
+        learn_body(builder, base=body_model())
 
 
 def test_a_model_that_fails_its_own_test_is_refused():

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.body.aspect import check_same_shape
 from selfsense_ros.core.body.data.codec import decoded, to_jpeg, to_png
 from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.working_size import shrink
@@ -43,7 +42,6 @@ class Dataset:
     def followed_by(self, later: "Dataset") -> "Dataset":
         """Both, with the joints that both know. One that rested at two places has moved."""
         first, second = self.frames, later.frames
-        check_same_shape(second.image_size, first.image_size, "the model was learned on")
         known = {*second.joint_names, *second.resting}
         shared = [name for name in (*first.joint_names, *first.resting) if name in known]
         resting = {

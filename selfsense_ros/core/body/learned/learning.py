@@ -22,6 +22,7 @@ from selfsense_ros.core.body.learned.training.camera_fit import fit_camera
 from selfsense_ros.core.body.learned.training.registration import Registration, register
 from selfsense_ros.core.body.learned.training.student import train
 from selfsense_ros.core.body.learned.training.validation import validate
+from selfsense_ros.core.body.learned.training.viewpoint import check_same_viewpoint
 from selfsense_ros.core.body.settings import BodyLearningSettings
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
@@ -51,6 +52,7 @@ def gather(
                 f"The model needs joints that the recording lacks: {', '.join(missing)}. "
                 "Record them, or learn a new model."
             )
+        check_same_viewpoint(base, frames)
     # Those labels know nothing of clicks.
     if any(len(key.clicks) for part in parts for key in part.key_frames.values()):
         taught = None

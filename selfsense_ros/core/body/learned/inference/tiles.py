@@ -1,4 +1,7 @@
-"""A choice among the squares of a picture, so that the rest of it costs nothing."""
+"""A choice among the squares of a picture, so that the rest of it costs nothing.
+
+An inference engine takes whole pictures: with PyTorch the refiner takes 2.6 times as long.
+"""
 
 from functools import cache
 
