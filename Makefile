@@ -18,7 +18,7 @@ lint:
 	scripts/run lint-imports --no-logo
 
 test: opengl lint
-	scripts/run pytest
+	scripts/run pytest -n 2 --dist loadgroup
 
 docs:
 	scripts/run python scripts/node_reference.py >docs/nodes.md.new

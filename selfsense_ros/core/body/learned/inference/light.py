@@ -86,7 +86,7 @@ def relit(picture: Image, gains: Array, scene: Image) -> Image:
     result = np.empty_like(picture)
     for y in range(len(picture)):
         now, was, out = picture[y].ravel(), scene[y].ravel(), result[y].ravel()
-        dimming = ONE / gains[y, 0], ONE / gains[y, 1], ONE / gains[y, 2]
+        dimming = 1 / gains[y, 0], 1 / gains[y, 1], 1 / gains[y, 2]
         for x in range(picture.shape[1]):
             blue, green, red = now[3 * x], now[3 * x + 1], now[3 * x + 2]
             brightest = max(blue * dimming[0], green * dimming[1], red * dimming[2])
@@ -98,5 +98,5 @@ def relit(picture: Image, gains: Array, scene: Image) -> Image:
 
 @kernel
 def _level(seen: int, dimming: float, brightest: float, scene: int) -> np.int32:
-    level = max(brightest, np.float32(scene)) if seen >= CLIPPED else seen * dimming
-    return np.int32(min(level + np.float32(0.5), np.float32(255)))
+    level = max(brightest, scene) if seen >= CLIPPED else seen * dimming
+    return np.int32(min(level + 0.5, 255))
