@@ -13,7 +13,7 @@ setup(
     version=manifest.findtext("version"),
     description=manifest.findtext("description"),
     license=manifest.findtext("license"),
-    python_requires=">=3.10",
+    python_requires=">=3.12",
     install_requires=Path("requirements/runtime.txt").read_text().splitlines(),
     packages=[*find_packages(include=["selfsense_ros*"]), *DATA_FOLDERS],
     package_dir=DATA_FOLDERS,
