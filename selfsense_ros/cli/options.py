@@ -9,7 +9,7 @@ import click
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from selfsense_ros.io.config import Group, nested_group, parse_settings, read_yaml
+from selfsense_ros.io.config import nested_group, parse_settings, read_yaml
 from selfsense_ros.io.lerobot.limits import MAX_EPISODES
 
 PATH = click.Path(path_type=Path)
@@ -72,7 +72,7 @@ def settings_options(*groups: type[BaseModel], exclude: Collection[str] = ()) ->
     return decorate
 
 
-def chosen_settings(
+def chosen_settings[Group: BaseModel](
     group: type[Group], options: Mapping[str, Any], config: Path | None = None
 ) -> Group:
     """The defaults, overridden by the `config` file and then by the options that were given."""

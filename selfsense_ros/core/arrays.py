@@ -1,11 +1,11 @@
 """Names for the array layouts that the core passes around."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Image: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
+type Image = NDArray[Any]
 """uint8, (height, width, 3), in OpenCV's blue-green-red order."""
-Mask: TypeAlias = NDArray[Any]
+type Mask = NDArray[Any]
 """uint8, (height, width), 0 or 255."""

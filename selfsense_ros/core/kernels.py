@@ -1,14 +1,12 @@
 """How loops over pixels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiled on first use and kept on disk. It checks no index, and takes no NaN or infinity.
 
     Numba's cache notices edits to the kernel's own file only, so a kernel uses no constant and no

@@ -1,14 +1,14 @@
 """A learned model as plain data: what a model file holds."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from selfsense_ros.core.arrays import Array
 
-Kind: TypeAlias = Literal["body", "face"]
-Method: TypeAlias = Literal["learned", "paper"]
+Kind = Literal["body", "face"]
+Method = Literal["learned", "paper"]
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """How long jobs tell a front end where they are."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 """Called with the name of a step and the share of it that is done, from 0 to 1."""
 
 

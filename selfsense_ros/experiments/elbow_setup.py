@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,7 +18,7 @@ from selfsense_ros.sim.robot import SimulatedRobot, Truth
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
 
-Region: TypeAlias = tuple[tuple[float, float], tuple[float, float]]
+type Region = tuple[tuple[float, float], tuple[float, float]]
 """The span of each elbow joint."""
 
 JOINTS = ("LElbowYaw", "LElbowRoll")

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import SupportsInt
 
 import cv2
 import numpy as np
@@ -201,7 +202,7 @@ class Scorer:
             | self._presence.figures()
         )
 
-    def _count(self, name: str, hits: int, chances: int = 1) -> None:
+    def _count(self, name: str, hits: SupportsInt, chances: SupportsInt = 1) -> None:
         self._hits[name] += int(hits)
         self._chances[name] += int(chances)
 
@@ -216,7 +217,8 @@ class Scorer:
         if np.count_nonzero(ball & ~body) >= SEEN_SHARE * disc:
             self._ball_seen = ball
         if self._old_place is not None:
-            self._old_place_seen |= (body | visitor)[self._old_place].mean() <= 1 - SEEN_SHARE
+            covered = float((body | visitor)[self._old_place].mean())
+            self._old_place_seen |= covered <= 1 - SEEN_SHARE
         for name, place, seen in (
             ("ball kept", ball, self._ball_seen is not None),
             ("no ghost", self._old_place, self._old_place_seen),

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.export.remover import RobotRemover
@@ -22,8 +22,6 @@ from selfsense_ros.export.ledger import Ledger, Record, fingerprint
 from selfsense_ros.io.lerobot.data_set import DataSet
 from selfsense_ros.io.lerobot.statistics import ColourStatistics
 from selfsense_ros.io.recording import Recording
-
-Item = TypeVar("Item")
 
 AHEAD = 8
 FRAMES_FOR_RATE = 20
@@ -58,7 +56,7 @@ class EpisodeExport:
         colours, count = [ColourStatistics(), ColourStatistics()], 0
         with self.ledger.staging(self.number) as staging, ExitStack() as stack:
 
-            def ahead(items: Iterable[Item]) -> Iterator[Item]:
+            def ahead[Item](items: Iterable[Item]) -> Iterator[Item]:
                 return stack.enter_context(closing(_read_ahead(items)))
 
             spool = stack.enter_context(tempfile.TemporaryFile(dir=staging))
@@ -104,7 +102,7 @@ def _frame_rate(recording: Recording) -> float:
     return min(max(round(SECOND_NS / statistics.median(steps_ns or [SECOND_NS]), 1), 0.1), 1000)
 
 
-def _read_ahead(items: Iterable[Item]) -> Generator[Any, None, None]:
+def _read_ahead[Item](items: Iterable[Item]) -> Generator[Any, None, None]:
     """The same items, made on another thread."""
     iterator, end = iter(items), object()
     with ThreadPoolExecutor(1) as thread:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 
@@ -14,7 +14,7 @@ from selfsense_ros.io.lerobot.extended_copy import ExtendedCopy
 from selfsense_ros.io.recording import Recording
 from selfsense_ros.io.video import VideoWriter
 
-Format: TypeAlias = Literal["png", "mp4", "lerobot"]
+Format = Literal["png", "mp4", "lerobot"]
 
 FOLDERS = ("masks", "clean")
 

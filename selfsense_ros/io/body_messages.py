@@ -1,7 +1,7 @@
 """The four body stages' results to and from the messages of the same names."""
 
 from dataclasses import asdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -20,7 +20,7 @@ from selfsense_ros.core.body.results import (
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.messages import NO_VALUES, Make, header_message, time_message, to_ns
 
-Result: TypeAlias = MotionGrid | Prediction | Residual | Agency
+type Result = MotionGrid | Prediction | Residual | Agency
 
 NO_EXPECTATION = Expectation(NO_VALUES, NO_VALUES, NO_VALUES, 0.0, NO_VALUES)
 

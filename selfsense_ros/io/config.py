@@ -3,19 +3,17 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from selfsense_ros.core.errors import SelfsenseError
 
-Group = TypeVar("Group", bound=BaseModel)
-
 MAX_CONFIG_BYTES = 1 << 18
 
 
-def load_settings(path: Path | str, group: type[Group]) -> Group:
+def load_settings[Group: BaseModel](path: Path | str, group: type[Group]) -> Group:
     return parse_settings(group, read_yaml(path), f"{path}: ")
 
 
@@ -35,7 +33,9 @@ def read_yaml(path: Path | str) -> dict[str, Any]:
     return values or {}
 
 
-def parse_settings(group: type[Group], values: Mapping[str, Any], prefix: str = "") -> Group:
+def parse_settings[Group: BaseModel](
+    group: type[Group], values: Mapping[str, Any], prefix: str = ""
+) -> Group:
     """`prefix` starts any error message, to say where the values came from."""
     try:
         return group.model_validate(values)

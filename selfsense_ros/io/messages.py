@@ -7,7 +7,7 @@ import array
 import importlib
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ from selfsense_ros.core.streams.clock import SECOND_NS
 from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Sample, Setpoint
 from selfsense_ros.io.images import BitDepth, decode_image
 
-Make: TypeAlias = Callable[..., Any]
+type Make = Callable[..., Any]
 """Builds a message from its type's name and all of its fields."""
 
 IMAGE = "sensor_msgs/msg/Image"

@@ -45,9 +45,9 @@ class VideoWriter:
         if self._stream is None:
             options = ENCODER_OPTIONS | (MASK_OPTIONS if is_mask else PICTURE_OPTIONS)
             self._stream = stream = self._container.add_stream("libx264", self._rate, options)
-            stream.height, stream.width = picture.shape[:2]
-            stream.pix_fmt = pixel_format(stream.width, stream.height)
-            stream.codec_context.thread_count = 1
+            encoder = stream.codec_context
+            encoder.height, encoder.width = picture.shape[:2]
+            encoder.pix_fmt, encoder.thread_count = pixel_format(encoder.width, encoder.height), 1
         frame = av.VideoFrame.from_ndarray(picture, "gray" if is_mask else "bgr24")
         frame.pts, frame.time_base = number, 1 / self._rate
         self._container.mux(self._stream.encode(frame))

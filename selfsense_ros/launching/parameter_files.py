@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import yaml
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.nodes.graph import NODE_NAMES, dotted
 
-Sections: TypeAlias = dict[str, dict[str, Any]]
+type Sections = dict[str, dict[str, Any]]
 """Dotted parameters under each node name or wildcard, in the file's order."""
 
 MARKER = "ros__parameters"

@@ -6,12 +6,9 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 from selfsense_ros.core.body.results import MotionGrid
 from selfsense_ros.core.streams.samples import Frame
-
-Predicted = TypeVar("Predicted")
 
 LONGEST_WAIT_NS = 3_000_000_000
 MOST_WAITING = 400
@@ -19,7 +16,7 @@ MOST_BYTES = 256 << 20
 SAME_ARRIVAL_NS = 100_000_000
 
 
-class FrameMatcher(Generic[Predicted]):
+class FrameMatcher[Predicted]:
     """Each stream is in order and may have holes. What a match overtakes is dropped."""
 
     def __init__(self) -> None:
@@ -71,10 +68,7 @@ class FrameMatcher(Generic[Predicted]):
         return position if apart_ns <= SAME_ARRIVAL_NS else None
 
 
-Item = TypeVar("Item")
-
-
-def _take(queue: deque[Item], position: int) -> Item:
+def _take[Item](queue: deque[Item], position: int) -> Item:
     for _ in range(position):
         queue.popleft()
     return queue.popleft()

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from selfsense_ros.core.errors import SelfsenseError
 
@@ -30,7 +30,7 @@ class NodeSpec:
         return replace(self, parameters={**self.parameters, **parameters})
 
 
-Graph: TypeAlias = tuple[NodeSpec, ...]
+type Graph = tuple[NodeSpec, ...]
 
 MOTION_GRID = NodeSpec("nodes.motion_grid")
 FORWARD_MODEL = NodeSpec("nodes.forward_model")

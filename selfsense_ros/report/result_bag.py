@@ -1,7 +1,7 @@
 """The bag that `analyze` writes: what the live nodes would have published."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from selfsense_ros.core.arrays import Image
 from selfsense_ros.core.body.monitor import FrameResult
@@ -17,7 +17,7 @@ from selfsense_ros.io.recording import Recording
 from selfsense_ros.report.filtered_depth import FilteredDepth
 from selfsense_ros.report.video import MAX_BYTES as MAX_VIDEO_BYTES
 
-Images: TypeAlias = Literal["auto", "raw", "compressed", "none"]
+Images = Literal["auto", "raw", "compressed", "none"]
 
 MAX_RAW_BYTES = 2e9
 MASKS = ("self_mask", "external_mask", "held_mask", "presence_mask")

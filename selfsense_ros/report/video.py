@@ -69,7 +69,7 @@ class Video:
         }
         rate = Fraction(1 / self._period_s).limit_denominator(TICKS_PER_S)
         stream = self._container.add_stream("libx264", rate, options)
-        stream.height, stream.width = strip.shape[:2]
-        stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = strip.shape[:2]
+        encoder.time_base, encoder.thread_count = Fraction(1, TICKS_PER_S), 1
         return stream

@@ -146,7 +146,7 @@ class BodyStage:
         places = camera.xpos + rays * (self.figure.shelf_depth - camera.xpos[0]) / rays[..., :1]
         central = (abs(columns / width - 0.5) < 0.3) & (abs(rows / height - 0.5) < 0.3)
         merit = np.where(central & (places[..., 2] > LOWEST_SHELF), merit, -1)
-        row, column = np.unravel_index(merit.argmax(), merit.shape)
+        row, column = divmod(int(merit.argmax()), merit.shape[1])
         other = np.where(abs(columns[row] - column) > 1.5 * side, merit[row], -1).argmax()
         return places[row, (column, other), :]
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -20,7 +19,7 @@ from selfsense_ros.sim.figure import EYE_HEIGHT
 from selfsense_ros.sim.robot import START_NS, SimulatedRobot, Truth
 from selfsense_ros.sim.scenes import joint_ranges
 
-Samples: TypeAlias = Iterator[Sample | Truth]
+type Samples = Iterator[Sample | Truth]
 
 POSES, PLACES = 200, 240
 HIDDEN_S = (0.4, 1.0)
@@ -123,7 +122,7 @@ class Peekaboo:
 
     def _cover_and_lift(self, remove: bool) -> Samples:
         """The ball rolls in and stops, or is simply put there."""
-        run = self._rng.choice((-12, 0, 0, 12))
+        run = int(self._rng.choice((-12, 0, 0, 12)))
         path = np.arange(min(run, 0), max(run, 0) + 1)
         hidings = np.argwhere(self._depths[:, 12:-12] > COVERED) + np.array([0, 12])
         for covering, place in self._rng.permutation(hidings):  # noqa: B007

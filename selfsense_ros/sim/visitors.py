@@ -56,7 +56,7 @@ class Visitors:
             model.material(material).rgba[:3] = palette.colour()
         model.material(SKIN).rgba[:3] = visit.rng.choice(SKIN_TONES)
 
-        side = visit.rng.choice((-1, 1))
+        side = int(visit.rng.choice((-1, 1)))
         across = side * (self.half_view[0] + 0.13) * (1 - 2 * visit.done)
         if name == "walker":
             position, roll = (WALKER_DEPTH, WALKER_DEPTH * across, 0), 0.0

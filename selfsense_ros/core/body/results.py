@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from selfsense_ros.core.arrays import Array, Image
 
 GRID_SHAPE = (20, 20)
 
-Cause: TypeAlias = Literal["", "visitor", "uncommanded", "mismatch", "shaken"]
+Cause = Literal["", "visitor", "uncommanded", "mismatch", "shaken"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from selfsense_ros.core.arrays import Image, Mask
 
-Verdict: TypeAlias = Literal["self", "twin", "other", "undecided"]
+Verdict = Literal["self", "twin", "other", "undecided"]
 SHOWN = (96, 96)
 """The size of the seen and imagined faces."""
 STALE_S = 12.0

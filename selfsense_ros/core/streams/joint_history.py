@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TypeAlias
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class Timeline:
         return Timeline(tracks, self.joint_count)
 
 
-_Route: TypeAlias = list[tuple[JointSource, Array]]
+type _Route = list[tuple[JointSource, Array]]
 """For one list of names: the sources that it fills, and where their joints stand in it."""
 
 

@@ -3,7 +3,6 @@
 import statistics
 from collections import deque
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from selfsense_ros.core.streams.clock import SECOND_NS, Step, StreamClock
 from selfsense_ros.core.streams.health import Fault, Faults
@@ -17,8 +16,6 @@ MAX_TRANSPORT_NS = 1_300_000_000
 MAX_WAITING = 256
 NEGLIGIBLE_LEAD_NS = 12_000_000
 
-Item = TypeVar("Item")
-
 
 def without_negligible_lead(lag_ns: int) -> int:
     """A lag just below zero would make each frame wait for a further joint state, for nothing."""
@@ -26,7 +23,7 @@ def without_negligible_lead(lag_ns: int) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Paired(Generic[Item]):
+class Paired[Item]:
     item: Item
     time_ns: int
     """The frame's time on the joints' clock, not corrected for lag."""
@@ -38,7 +35,7 @@ class Paired(Generic[Item]):
 
 
 @dataclass(frozen=True, slots=True)
-class _Waiting(Generic[Item]):
+class _Waiting[Item]:
     item: Item
     time_ns: int
     received_ns: int
@@ -46,7 +43,7 @@ class _Waiting(Generic[Item]):
     loops: int
 
 
-class Pairing(Generic[Item]):
+class Pairing[Item]:
     """Frames leave in the order they came. What they are paired with depends on stamps alone,
     as long as the joints arrive within the wait and the two clocks are related."""
 
@@ -140,7 +137,7 @@ class Pairing(Generic[Item]):
         return statistics.median_low([*self._skews_ns, skew_ns])
 
 
-def _skews(frame: _Waiting[Item], tracks: list[JointTrack]) -> tuple[int, int]:
+def _skews[Item](frame: _Waiting[Item], tracks: list[JointTrack]) -> tuple[int, int]:
     """By the joint state that arrived just before the frame: if its clock has run on since, and
     the least that it may be, given that a simulator's or a paused bag's clock stands still."""
     nearest = []

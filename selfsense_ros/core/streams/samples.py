@@ -6,7 +6,6 @@ arrived, on one clock for all inputs.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import cv2
 
@@ -69,4 +68,4 @@ class Setpoint(Command):
     """Where a controller is steering its joints at the stamp: one point, at time zero."""
 
 
-Sample: TypeAlias = Frame | JointSample | Command
+Sample = Frame | JointSample | Command

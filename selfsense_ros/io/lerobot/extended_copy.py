@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +17,7 @@ from selfsense_ros.io.lerobot.metadata import fill_path
 from selfsense_ros.io.lerobot.statistics import pooled
 from selfsense_ros.io.video import pixel_format
 
-Statistics: TypeAlias = Mapping[int, Mapping[str, dict[str, Any]]]
+type Statistics = Mapping[int, Mapping[str, dict[str, Any]]]
 """By episode and new feature."""
 
 V2_VIDEO_PATH = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"

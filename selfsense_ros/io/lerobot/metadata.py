@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
@@ -15,7 +15,6 @@ from selfsense_ros.io.lerobot.limits import (
     MAX_JSON_BYTES,
 )
 
-Record = TypeVar("Record", bound=BaseModel)
 Seconds = Annotated[float, Field(ge=0, lt=1e9)]
 
 PLACEHOLDER = re.compile(r"\{(\w+)(?::(0?\d?d))?\}")
@@ -67,7 +66,9 @@ class VideoRecord(FileRecord):
     to_timestamp: Seconds
 
 
-def parse(kind: type[Record], values: bytes | dict[str, Any], place: str | Path) -> Record:
+def parse[Record: BaseModel](
+    kind: type[Record], values: bytes | dict[str, Any], place: str | Path
+) -> Record:
     """`values` are JSON or a table's row, and `place` says where they are from."""
     try:
         if isinstance(values, dict):
@@ -84,12 +85,12 @@ def parse(kind: type[Record], values: bytes | dict[str, Any], place: str | Path)
         ) from error
 
 
-def read_json(kind: type[Record], path: Path) -> Record:
+def read_json[Record: BaseModel](kind: type[Record], path: Path) -> Record:
     with _required(path).open("rb") as file:
         return parse(kind, file.read(MAX_JSON_BYTES + 1), path)
 
 
-def read_json_lines(kind: type[Record], path: Path) -> Iterator[Record]:
+def read_json_lines[Record: BaseModel](kind: type[Record], path: Path) -> Iterator[Record]:
     with _required(path).open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES + 1), b""), 1):
             if line.strip():

@@ -30,9 +30,7 @@ class EpisodeVideo:
     def _read(self, decoded: bool) -> Iterator[Any]:
         """Packets or frames."""
         try:
-            with av.open(
-                str(self._path.absolute()), options=OPTIONS, metadata_errors="replace"
-            ) as container:
+            with av.open(str(self._path.absolute()), options=OPTIONS) as container:
                 stream: Any = container.streams.video[0]
                 decoder = stream.codec_context
                 check_image_limit(decoder.width, decoder.height)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from rosbags import rosbag1, rosbag2
 
@@ -12,7 +11,7 @@ from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.io.storage import salvage
 from selfsense_ros.io.storage.salvage import Record
 
-Scan: TypeAlias = Callable[[Path, Collection[str]], Iterator[Record]]
+type Scan = Callable[[Path, Collection[str]], Iterator[Record]]
 
 
 class BagFile:

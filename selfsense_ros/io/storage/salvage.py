@@ -12,7 +12,7 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import lz4.frame
 
@@ -21,7 +21,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-Record: TypeAlias = tuple[str, str, int, bytes]
+type Record = tuple[str, str, int, bytes]
 
 MAX_CHUNK_BYTES = 2**29
 MCAP_MAGIC = b"\x89MCAP0\r\n"

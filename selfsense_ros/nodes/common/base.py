@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, TypeVar, cast
+from typing import Any, ClassVar, Literal, cast
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import SetParametersResult
@@ -22,8 +22,6 @@ from selfsense_ros.io.images import BitDepth
 from selfsense_ros.nodes.common import parameters
 from selfsense_ros.nodes.common.inputs import OVERRIDES, Input, qos_profile
 from selfsense_ros.nodes.topics import Topic
-
-Group = TypeVar("Group", bound=Settings)
 
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "The node's health, once a second.")
 SKIP_WARNS_S = 5.0
@@ -90,7 +88,7 @@ class SelfsenseNode(Node):
         """Called after Ctrl-C, between callbacks, until it returns True or time is up."""
         return True
 
-    def settings(self, group: type[Group]) -> Group:
+    def settings[Group: Settings](self, group: type[Group]) -> Group:
         return cast(Group, self._settings[group])
 
     def was_given(self, name: str) -> bool:

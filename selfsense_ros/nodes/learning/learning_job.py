@@ -11,18 +11,17 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Generic, TypeAlias, TypeVar, cast
+from typing import IO, cast
 
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
 from selfsense_ros.core.progress import Progress
 
-Learn: TypeAlias = Callable[[Progress], Model]
+type Learn = Callable[[Progress], Model]
 """Must be picklable: a `functools.partial` of a function in the core."""
-Result = TypeVar("Result")
 
 
-class LearningJob(Generic[Result]):
+class LearningJob[Result]:
     """What `learn` holds must not change until `outcome` is set."""
 
     def __init__(self, learn: Callable[[Progress], Result]) -> None:

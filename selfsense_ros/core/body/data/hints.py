@@ -1,14 +1,12 @@
 """A user's clicks on frames, which say what is the robot and what is not."""
 
-from typing import TypeAlias
-
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 MAX_HINTS, MAX_CLICKS = 64, 64
 STAMP_TOLERANCE_NS = 1000
 """Programs that hold JSON's numbers as doubles round a stamp by up to 128 ns."""
 
-Clicks: TypeAlias = tuple[tuple[FiniteFloat, FiniteFloat], ...]
+Clicks = tuple[tuple[FiniteFloat, FiniteFloat], ...]
 
 
 class Hint(BaseModel):

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 
-Window: TypeAlias = tuple[slice, slice]
+type Window = tuple[slice, slice]
 
 FRINGE = np.ones((5, 5), np.uint8)
 """The body's mask may be two pixels out, so nothing that near it is believed."""

@@ -7,7 +7,6 @@ joint: what changes in the picture is the hand.
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy.stats import qmc
@@ -33,8 +32,8 @@ SETTLE_S, TOUCH_S, PATIENCE_S = 0.5, 2.5, 3.5
 LONGEST_S = 30.0
 """For one pose."""
 
-Pose: TypeAlias = dict[str, float]
-Steps: TypeAlias = Generator[tuple[Pose, float], PosedFrame, None]
+type Pose = dict[str, float]
+type Steps = Generator[tuple[Pose, float], PosedFrame, None]
 """Yields a pose and how long to stay, and is sent the frame at the end of that."""
 
 

@@ -65,4 +65,5 @@ class Aligner:
         self._lost_s, size = 0.0, self._model.size
         if (offset := shift_since_learning(self._model, small, self.turned)) is None:
             return False
-        return np.abs(drift(offset, size) - drift(self.stabilizer.offset, size)).mean() > JUMP_PX
+        jumps = np.abs(drift(offset, size) - drift(self.stabilizer.offset, size))
+        return float(jumps.mean()) > JUMP_PX

@@ -154,8 +154,8 @@ def _fill(image: Image, cover: Mask, scene: Image, gains: Array) -> None:
         for x in range(left, right):
             if cover[y, x]:
                 for c in range(3):
-                    i, j = np.uintp(3 * befores[x] + c), np.uintp(3 * befores[x] + c + 3)
-                    level = gains[c] * (blend[i] + beyonds[x] * (blend[j] - blend[i]))
+                    a, b = np.uintp(3 * befores[x] + c), np.uintp(3 * befores[x] + c + 3)
+                    level = gains[c] * (blend[a] + beyonds[x] * (blend[b] - blend[a]))
                     out[np.uintp(3 * x + c)] = min(np.int32(level + np.float32(0.5)), 255)
 
 

@@ -296,5 +296,5 @@ class Augmenter:
             self._placed(moment.base, random.choice([0, 2, 6])),
         )
 
-    def _placed(self, layer: Array, within: float) -> Array:
+    def _placed(self, layer: Array, within: float | np.integer) -> Array:
         return moved(layer, self._random.uniform(-within, within, 2))

@@ -40,7 +40,7 @@ class Synthetic:
         wall = np.empty((WALL, WALL, 3), np.uint8)
         for top, left in np.ndindex(WALL // 96, WALL // 96):
             tile = cv2.resize(samples[random.integers(len(samples))], (96, 96))
-            trace = random.choice([0.1, 0.5, 1.0])
+            trace = float(random.choice([0.1, 0.5, 1.0]))
             tile = cv2.convertScaleAbs(tile[..., random.permutation(3)], alpha=trace)
             wall[top * 96 : (top + 1) * 96, left * 96 : (left + 1) * 96] = cv2.add(
                 tile, self._colour(1 - trace)
