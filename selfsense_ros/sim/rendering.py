@@ -3,6 +3,7 @@
 import atexit
 import weakref
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 import cv2
 import mujoco
@@ -11,6 +12,10 @@ from numpy.typing import ArrayLike
 
 from selfsense_ros.core.arrays import Array, Image
 from selfsense_ros.core.errors import SelfsenseError
+
+# PyTorch's CUDA build loads Triton when it learns, and that crashes once Mesa has loaded its LLVM.
+with suppress(ImportError):
+    import triton  # noqa: F401
 
 CAMERA = "camera"
 """The name of the MJCF camera that every model must have."""
