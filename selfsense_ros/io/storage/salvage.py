@@ -134,7 +134,8 @@ def scan_sqlite(path: Path, topics: Collection[str], in_time_order: bool) -> Ite
         known = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
         wanted = ",".join(str(int(key)) for key, (name, _) in known.items() if name in topics)
         for key, time_ns, data in database.execute(
-            f"SELECT topic_id, timestamp, CASE WHEN topic_id IN ({wanted}) THEN data END "
+            f"SELECT topic_id, timestamp, CASE WHEN topic_id IN ({wanted}) "
+            "THEN CAST(ifnull(data, '') AS BLOB) END "
             f"FROM messages ORDER BY {'timestamp, id' if in_time_order else 'id'}"
         ):
             yield *known[key], time_ns, data
