@@ -5,12 +5,13 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL.Image import DecompressionBombError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
 from selfsense_ros.core.arrays import Array, Image, Mask
 from selfsense_ros.core.errors import SelfsenseError
-from selfsense_ros.core.limits import check_image_limit
+from selfsense_ros.core.limits import PAST_IMAGE_LIMIT, check_image_limit
 
 # Channels, and OpenCV's conversion, which names a mosaic by its second row.
 EIGHT_BIT = {
@@ -125,6 +126,8 @@ def open_picture(file: io.BytesIO, format_: str) -> JpegImageFile | PngImageFile
     reader = PngImageFile if file.getvalue().startswith(b"\x89PNG") else JpegImageFile
     try:
         picture = reader(file)
+    except DecompressionBombError as error:
+        raise SelfsenseError(f"A {format_!r} image is {PAST_IMAGE_LIMIT}") from error
     except (SyntaxError, OSError, ValueError) as error:
         raise SelfsenseError(
             f"A {format_!r} image is not a readable JPEG or PNG; use one of those, or raw images."

@@ -187,11 +187,9 @@ def test_huge_declared_size_is_refused_from_the_header():
     png = bytearray(encoded(noise(8, 8, 3), ".png"))
     struct.pack_into(">II", png, 16, 30000, 30000)
     struct.pack_into(">I", png, 29, zlib.crc32(png[12:29]))
-    for message in (
-        compressed("jpeg", jpeg),
-        compressed("png", png),
-        raw("mono8", *[30000] * 3, b""),
-    ):
+    with pytest.raises(SelfsenseError, match="past the limit"):
+        decode_image(compressed("jpeg", jpeg))
+    for message in (compressed("png", png), raw("mono8", *[30000] * 3, b"")):
         with pytest.raises(SelfsenseError, match=r"30000x30000.*limit"):
             decode_image(message)
 

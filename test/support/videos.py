@@ -49,8 +49,9 @@ def _encoded(encoder, images, fps):
 
 
 def _encode(encoder, images, fps):
-    encoder.height, encoder.width = images[0].shape[:2]
-    encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, fps)
+    context = getattr(encoder, "codec_context", encoder)
+    context.height, context.width = images[0].shape[:2]
+    context.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, fps)
     made = []
     for index, image in enumerate(images):
         frame = av.VideoFrame.from_ndarray(image, "bgr24")
