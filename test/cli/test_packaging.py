@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 )
 def test_set_up_stops_with_one_line_before_installing(tmp_path, variables, advice):
     (tmp_path / "scripts").mkdir()
+    shutil.copy(ROOT / ".python-version", tmp_path)
     script = shutil.copy(ROOT / "scripts" / "setup", tmp_path / "scripts")
     env = os.environ | {"PYTHON": sys.executable} | variables
     result = subprocess.run([script], env=env, capture_output=True, text=True, check=False)

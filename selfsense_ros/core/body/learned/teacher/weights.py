@@ -8,6 +8,8 @@ from selfsense_ros.core.errors import SelfsenseError
 
 DINO, SAM = "facebook/dinov2-small", "facebook/sam2.1-hiera-tiny"
 FILES = ("config.json", "model.safetensors")
+LONGEST_WAIT_S = 24 * 3600
+"""Users of a mirror may set decades to mean no limit, which Python 3.14's sockets refuse."""
 
 
 def weights_folder(name: str, folder: str) -> Path:
@@ -24,6 +26,7 @@ def _from_hub(name: str, file: str) -> Path:
     if isinstance(cached := try_to_load_from_cache(name, file), str):
         return Path(cached)
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_S)
     try:
         return Path(hf_hub_download(name, file, token=False))
     except Exception as error:  # Its HTTP library's errors differ between versions.
