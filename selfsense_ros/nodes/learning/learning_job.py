@@ -70,7 +70,7 @@ def _work() -> None:
         os.read(0, 1)
         os._exit(0)
 
-    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
+    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError), replies:
         learn = pickle.load(sys.stdin.buffer)
         threading.Thread(target=end_with_node, daemon=True).start()
         try:
