@@ -17,7 +17,7 @@ from selfsense_ros.core.streams.samples import Command, Frame, JointSample, Samp
 from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.scenes import open_scene, record
 from selfsense_ros.sim.settings import SceneSettings
-from support.bags import babbling, body_model, changed, iou, learn_from, recorded
+from support.bags import babbling, body_model, changed, iou, learn_from, recorded, visit
 
 
 def figures(seconds=12, **options):
@@ -145,8 +145,8 @@ def test_a_visitor_that_stops_in_the_zone_is_present_until_the_scene_is_accepted
 
 def test_a_visitor_in_the_robots_colours_stays_present_when_the_body_stops_fitting():
     lefts, samples = iter(np.clip(400 - 10 * np.arange(200), 250, None).tolist()), alone(10)
-    first = next(BodyMonitor(body_model()).run(samples))
-    colour = np.median(first.frame.image[first.self_mask > 0], axis=0).tolist()
+    seen = max(BodyMonitor(body_model()).run(alone(4)), key=lambda each: each.self_mask.sum())
+    colour = np.median(seen.frame.image[seen.self_mask > 0], axis=0).tolist()
 
     def visited(image):
         return cv2.rectangle(image.copy(), (next(lefts), 10, 60, 90), colour, -1)
@@ -156,6 +156,15 @@ def test_a_visitor_in_the_robots_colours_stays_present_when_the_body_stops_fitti
     judged = [each for each in verdicts(samples)[30:] if each.known]
     assert sum(each.cause == "mismatch" for each in judged) > 10
     assert all(each.present for each in judged)
+
+
+def test_a_visitor_who_came_while_the_camera_was_off_leaves_nothing_present():
+    def is_off(sample):
+        return 3e9 < sample.received_ns - visit()[0].received_ns < 5.2e9
+
+    judged = verdicts([each for each in visit() if not (isinstance(each, Frame) and is_off(each))])
+    assert any(each.present for each in judged)
+    assert all(each.clear for each in judged[-15:])
 
 
 def test_pixel_age_is_zero_in_view_and_grows_behind_the_body():

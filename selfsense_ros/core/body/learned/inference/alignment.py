@@ -34,7 +34,7 @@ class Aligner:
         """The scene starts as the learned room, if that is what `small` shows where `clear`."""
         self._model, self.turned = model, model.camera.homography(rotation)
         found = recognise(model, small, self.turned, clear)
-        self.complaint = found.complaint
+        self.complaint, self.is_room = found.complaint, found.is_room
         self.stabilizer = Stabilizer(model.camera.lens(), model.size, found.offset)
         self.scene = Scene(model, model.room[..., :3], model.room[..., 3] * np.uint8(found.is_room))
         self._gains: Array = np.ones(3, np.float32)

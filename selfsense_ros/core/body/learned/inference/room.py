@@ -1,4 +1,4 @@
-"""Compares a run's first frame with the room that the model was learned in."""
+"""Compares a frame with the room that the model was learned in."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> R
     # The body may fill much of the picture, and be where it is not expected.
     found = shift_since_learning(model, picture, turned)
     offset, has_landmarks = NO_OFFSET if found is None else found, found is not None
-    room = warp(model.room, translation(*-model.reach[:2]) @ turned @ offset, model.size, 0)
+    room = learned_room(model, turned @ offset)
     shared = (room[..., 3] == 255) & (clear > 0)
     if shared.mean() < 0.1:
         return RoomMatch(offset, has_landmarks)
@@ -50,6 +50,11 @@ def recognise(model: SelfModel, picture: Image, turned: Array, clear: Mask) -> R
     if _correlation(now, learned) < -ALIKE / 2:
         return RoomMatch(offset, True, "red and blue are swapped: check the image's encoding")
     return RoomMatch(offset, True)
+
+
+def learned_room(model: SelfModel, view: Array) -> Array:
+    """In a frame's `view`: the room's colours, and 255 where it was seen."""
+    return warp(model.room, translation(*-model.reach[:2]) @ view, model.size, 0)
 
 
 def shift_since_learning(model: SelfModel, picture: Image, turned: Array) -> Array | None:

@@ -23,7 +23,7 @@ from selfsense_ros.core.body.learned.inference.measures import Layers
 from selfsense_ros.core.body.learned.inference.mounting import Mounting
 from selfsense_ros.core.body.learned.inference.refiner import Refiner
 from selfsense_ros.core.body.learned.inference.regions import SURE, Attribution, Regions
-from selfsense_ros.core.body.learned.inference.room import recognise
+from selfsense_ros.core.body.learned.inference.room import learned_room, recognise
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S
 from selfsense_ros.core.body.learned.pixels import above, dilate
 from selfsense_ros.core.body.learned.self_model import SelfModel
@@ -98,6 +98,7 @@ class Segmenter:
 
         # What is left over is foreground, and its history says whose it is.
         layers = self._layers(aligned, previous, contrast, inputs, body, moves, seconds)
+        self._restore_room(layers, aligned.view, contrast, slip_px)
         # What changed unwatched can't be said to have come, but who was there may still be.
         jolt_px = self.aligner.stabilizer.jolt_px
         unwatched = seconds > LONG_GAP_S or jolt_px > KNOCK_PX
@@ -206,6 +207,19 @@ class Segmenter:
             previous.picture,
             previous.classes,
         )
+
+    def _restore_room(
+        self, layers: Layers, view: Array, contrast: Contrast, slip_px: float
+    ) -> None:
+        """Someone who was taken for scene leaves a hole, which shows the learned room again."""
+        resting = of_class(layers.classes_before, kinds.RESTING)
+        if not (self.aligner.is_room and cv2.countNonZero(resting)):
+            return
+        room, picture = learned_room(self._model, view), layers.picture
+        lit = Contrast.of(picture, picture, room[..., :3].copy(), slip_px, self._lamp.colour).lit
+        bare = (room[..., 3] == 255) & (lit < np.minimum(contrast.lit // 2, ROOM_FOR_ERROR))
+        resting &= of_class(layers.classes, kinds.UNCLAIMED)
+        layers.classes[bare & (resting > 0)] = kinds.NEW_SCENE
 
 
 def _distances(mask: Mask) -> Array:
