@@ -180,6 +180,8 @@ def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) ->
         odds = region.odds + evidence(region, now, robot_moves) * seconds
         odds = max(odds, UNDECIDED if region.aloof and region.still_s else OWN)
         region.odds = min(odds, SURE + ODDS_A_PIXEL * (now.solid + now.area / 4 + now.hidden))
+    if region.odds <= OWN and region.together:  # It has been picked up, whatever it did before.
+        region.parted_s = 0.0
     region.carried = region.odds < (VISITOR if region.carried else 0 if region.together else OWN)
 
 
