@@ -83,6 +83,7 @@ def test_analyze_writes_what_the_monitor_finds(files, analyze, tmp_path):
     ]
 
     topics = published(tmp_path / "out")
+    assert len(topics.pop("surprise", [])) == sum(len(x.objects.surprises) for x in results)
     assert sorted(topics) == sorted(STAGES + MASKS + PICTURES)
     assert [each.data for each in topics.pop("clear")] == [x.agency.clear for x in results]
     for messages in topics.values():
@@ -119,7 +120,7 @@ def test_images_are_compressed_past_the_raw_size(files, analyze, tmp_path, monke
 def test_compressed_frames_give_a_result_of_a_few_times_their_size(files, analyze, tmp_path):
     assert analyze(files / "visit") == 0
     compressed = [f"{name}/compressed" for name in PICTURES]
-    assert sorted(published(tmp_path / "out")) == sorted(STAGES + MASKS + compressed)
+    assert set(published(tmp_path / "out")) - {"surprise"} == {*STAGES, *MASKS, *compressed}
     written = sum(each.stat().st_size for each in (tmp_path / "out").rglob("*.*"))
     assert written < 5 * storage_file(files / "visit").stat().st_size
 

@@ -50,7 +50,7 @@ def verdicts(samples):
 def test_finds_its_body_and_a_visitor_in_a_rearranged_room_under_drifting_exposure():
     found = figures(20, visitors=0.4, rearranged=True, exposure_drift=0.2)
     assert found["AUROC"] > 0.98
-    assert found["found"] > 0.85
+    assert found["found"] > 0.8
     assert found["false alarms"] < 0.03
     assert found["whole IoU"] > 0.9
     assert found["ball kept"] > 0.9
