@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from selfsense_ros.core.arrays import Array
 from selfsense_ros.core.errors import SelfsenseError
@@ -96,7 +96,8 @@ class Arm:
 
     def _draw(self, count: int) -> Array:
         shares = (
-            qmc.Halton(len(self.ranges), seed=0).random(count) * (1 + 2 * OVERDRAWN) - OVERDRAWN
+            scipy.stats.qmc.Halton(len(self.ranges), seed=0).random(count) * (1 + 2 * OVERDRAWN)
+            - OVERDRAWN
         )
         return np.clip(self._low + shares * (self._high - self._low), self._low, self._high)
 
