@@ -25,7 +25,7 @@ from selfsense_ros.core.body.learned.inference.refiner import Refiner
 from selfsense_ros.core.body.learned.inference.regions import SURE, Attribution, Regions
 from selfsense_ros.core.body.learned.inference.room import learned_room, recognise
 from selfsense_ros.core.body.learned.inference.scene import NEVER_S
-from selfsense_ros.core.body.learned.pixels import above, dilate
+from selfsense_ros.core.body.learned.pixels import above, dilate, erode
 from selfsense_ros.core.body.learned.self_model import SelfModel
 from selfsense_ros.core.body.results import Expectation
 from selfsense_ros.core.body.working_size import working_pictures
@@ -34,7 +34,7 @@ STILL_SLIP_PX, MOVING_SLIP_PX = 0.2, 0.7
 LONG_GAP_S, LONGEST_STEP_S, RETRY_S = 2.0, 0.3, 1.0
 RECEDE_PX_S = 8.0
 """How fast a place that the body has left comes to count as far from it."""
-GREY_REACH_PX = 4
+GREY_REACH_PX, TRAIL_PX = 4, 6
 BRISK_MOTION, KNOCK_PX = 0.3, 6.0
 
 
@@ -218,7 +218,9 @@ class Segmenter:
         room, picture = learned_room(self._model, view), layers.picture
         lit = Contrast.of(picture, picture, room[..., :3].copy(), slip_px, self._lamp.colour).lit
         bare = (room[..., 3] == 255) & (lit < np.minimum(contrast.lit // 2, ROOM_FOR_ERROR))
-        resting &= of_class(layers.classes, kinds.UNCLAIMED)
+        # Beside what remains of it, the hole is the trail of a thing that creeps.
+        remains = above(lit, ROOM_FOR_ERROR) & of_class(layers.classes, kinds.SCENE)
+        resting &= of_class(layers.classes, kinds.UNCLAIMED) & ~dilate(erode(remains, 1), TRAIL_PX)
         layers.classes[bare & (resting > 0)] = kinds.NEW_SCENE
 
 
