@@ -1,6 +1,7 @@
 """The third body stage as a node."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from sensor_msgs.msg import Image
@@ -66,7 +67,7 @@ class AttenuationNode(SelfsenseNode):
         self._matcher: FrameMatcher[Any] = FrameMatcher()
         self._in_use: tuple[Model, Attenuator] | None = None
         self._judge = AgencyJudge()
-        self._model_id = ""
+        self._model_id, self._version = "", (Path(), -1)
         self._health = {"model": "none"}
         self.subscribe(MODEL, self._on_model)
         self.subscribe(IMAGE, self._on_image)
@@ -85,18 +86,23 @@ class AttenuationNode(SelfsenseNode):
         return "What is in view now belongs to the scene."
 
     def _on_model(self, message: Any) -> None:
+        path = Path(message.data)
         try:
-            model = load_model(message.data, "body")
+            # A restarted forward_model announces the same file, which would be in memory twice.
+            if (version := (path, path.exists() and path.stat().st_mtime_ns)) != self._version:
+                self._use(load_model(path, "body"))
+                self._version = version
+            self._health = {"model": message.data}
         except (SelfsenseError, OSError) as error:
             self._health["warning: model"] = str(error)
-            return
-        # A restarted forward_model announces the same model, and the scene memory still holds.
+
+    def _use(self, model: Model) -> None:
+        """With the same model as before, the scene memory still holds."""
         if (identity := model_id(model)) != self._model_id:
             with compiling():
                 warm_up(model)
             self._in_use = model, open_attenuator(model, self.settings(AttenuationSettings))
             self._model_id = identity
-        self._health = {"model": message.data}
 
     def _on_image(self, message: Any) -> None:
         self._matcher.add_frame(self.to_frame(message))
