@@ -60,9 +60,9 @@ def test_a_long_one_is_thinned_and_keeps_its_key_frames(monkeypatch):
 
 def test_a_joint_that_rested_in_one_recording_and_moves_in_the_next_is_learned():
     first = dataset_of(joint_names=("a", "b"), resting={"c": 2.0, "d": 1.0, "e": 0.0, "f": 0.0})
-    second = dataset_of(joint_names=("c", "a"), resting={"b": 0.5, "d": 1.0, "e": 3.0})
+    second = dataset_of(joint_names=("c", "a"), resting={"b": 0.5, "d": 1.002, "e": 3.0})
     both = first.followed_by(second)
-    assert (both.frames.joint_names, both.frames.resting) == (("a", "b", "c", "e"), {"d": 1.0})
+    assert (both.frames.joint_names, both.frames.resting) == (("a", "b", "c", "e"), {"d": 1.002})
     assert np.array_equal(both.frames.poses[0], [*first.frames.poses[0], 2, 0])
     assert np.array_equal(both.frames.poses[-1, 1:], [0.5, second.frames.poses[-1, 0], 3])
     assert list(both.key_frames) == [3, 18, 45, 63, 78, 105]

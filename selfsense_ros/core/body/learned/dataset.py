@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from selfsense_ros.core.body.data.frames import PairedFrames
 from selfsense_ros.core.body.working_size import shrink
 from selfsense_ros.core.errors import SelfsenseError
 from selfsense_ros.core.model import Model
+from selfsense_ros.core.streams.units import radians_of
 
 STORED_FRAMES = 1200
 STRETCH_FRAMES = 8
+SAME_PLACE_RAD = 0.01
+"""For a joint at rest, whose encoder has noise."""
 PREFIX = "dataset/"
 
 
@@ -44,11 +48,12 @@ class Dataset:
         first, second = self.frames, later.frames
         known = {*second.joint_names, *second.resting}
         shared = [name for name in (*first.joint_names, *first.resting) if name in known]
+        before, after = (each.with_joints(shared).poses for each in (first, second))
+        in_place = np.abs(before[0] - after[0]) <= SAME_PLACE_RAD * radians_of(before)
         resting = {
-            name: position
-            for name in shared
-            if (position := second.resting.get(name)) is not None
-            and first.resting.get(name) == position
+            name: second.resting[name]
+            for name in compress(shared, in_place)
+            if name in first.resting and name in second.resting
         }
         names = [name for name in shared if name not in resting]
         first, second = first.with_joints(names), second.with_joints(names)
