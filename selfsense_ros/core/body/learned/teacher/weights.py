@@ -9,7 +9,7 @@ from selfsense_ros.core.errors import SelfsenseError
 DINO, SAM = "facebook/dinov2-small", "facebook/sam2.1-hiera-tiny"
 FILES = ("config.json", "model.safetensors")
 LONGEST_WAIT_S = 24 * 3600
-"""Users of a mirror may set decades to mean no limit, which Python 3.14's sockets refuse."""
+"""Users of a mirror may set decades to mean no limit, which overflows the hub client's poll."""
 
 
 def weights_folder(name: str, folder: str) -> Path:
