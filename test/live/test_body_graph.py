@@ -1,7 +1,6 @@
 """The four body nodes as processes, with a model given."""
 
 import signal
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -62,18 +61,23 @@ def test_live_nodes_give_what_analyze_gives(tmp_path, method):
     assert ages.min() == 0 < ages.max()
 
 
+def small_visit(**changes):
+    small = changed(visit(), Frame, image=lambda image: shrink(image, (80, 60)))
+    return changed(small, Frame, **changes)
+
+
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     """A graph that was started back to front, with the camera already going.
 
-    Its frames are small, as Fast DDS now and then stalls on large ones when a reader is killed.
-    bench/soak.py kills nodes under full frames.
+    Nodes are killed here, so the camera has the profile that docs/nodes.md asks for. Its frames
+    are small, so that what the dead readers hold never fills its shared memory. bench/soak.py
+    kills nodes under full frames.
     """
     folder = tmp_path_factory.mktemp("body")
     save_model(body_model(), folder / "body.model")
-    with LiveGraph(folder) as live:
-        small = changed(visit(), Frame, image=lambda image: shrink(image, (80, 60)))
-        feed, verdicts = Feed(live, small), live.collect(Agency, "agency")
+    with LiveGraph(folder, big_images=True) as live:
+        feed, verdicts = Feed(live, small_visit()), live.collect(Agency, "agency")
         for spec in reversed(body_nodes(model=str(folder / "body.model"))):
             live.start(spec)
             feed.until(lambda name=spec.name: name in live.status, spec.name)
@@ -150,7 +154,7 @@ def test_any_node_can_be_killed_and_restarted(running, spec):
 
 def test_a_blind_camera_is_named_on_diagnostics(running):
     live, feed, verdicts = running
-    dark = Feed(live, changed(visit(), Frame, image=lambda image: 0 * shrink(image, (80, 60))))
+    dark = Feed(live, small_visit(image=np.zeros_like))
     cannot_judge(dark, verdicts, "blind")
     dark.until(lambda: "blind" in live.complaint("motion_grid"), "the warning")
     judges_again(feed, verdicts)
@@ -174,12 +178,11 @@ def test_a_controller_that_holds_still_shows_up_a_moving_arm(running):
 
 def test_images_without_stamps_are_judged_by_arrival(running):
     live, _, verdicts = running
-    feed = Feed(live, changed(visit(), Frame, stamp_ns=lambda stamp: 0))
+    feed = Feed(live, small_visit(stamp_ns=lambda stamp: 0))
     feed.until(lambda: "stamped zero" in live.complaint("forward_model"), "the warning")
     judges_again(feed, verdicts)
 
 
 def test_a_camera_of_another_shape_is_refused_by_name(running):
     live, _, verdicts = running
-    wide = [replace(s, image=s.image[:180]) if isinstance(s, Frame) else s for s in visit()]
-    cannot_judge(Feed(live, wide), verdicts, "320x180")
+    cannot_judge(Feed(live, small_visit(image=lambda image: image[:45])), verdicts, "80x45")
