@@ -73,8 +73,12 @@ class DatasetBuilder:
         self._open_streams()
 
     def paired_frames(self) -> PairedFrames:
-        """Raises `NothingToLearnError`, saying why, if the frames can't teach a model."""
+        """Hands them over, and keeps no copy.
+
+        Raises `NothingToLearnError`, saying why, if they can't teach a model.
+        """
         self._finish()
+        runs, self._sample = self._sample.runs, RunSample()
         if self._image_size is None:
             raise NothingToLearnError("The recording has no usable image: check the camera.")
         if missing := self._joints.missing():
@@ -83,7 +87,7 @@ class DatasetBuilder:
                 "check the joint names."
             )
         try:
-            return assemble(self._sample.runs, self._joints.names, self._image_size)
+            return assemble(runs, self._joints.names, self._image_size)
         except NothingToLearnError as error:
             if self._faults[Fault.CONFLICTING_JOINT_STATES]:
                 raise NothingToLearnError(Fault.CONFLICTING_JOINT_STATES.value) from error

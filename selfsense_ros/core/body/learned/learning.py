@@ -136,15 +136,14 @@ def _taught(
         return dataset
     # Importing transformers takes seconds.
     from selfsense_ros.core.body.learned.teacher.labelling import label_key_frames
-    from selfsense_ros.core.body.learned.teacher.networks import Networks
 
-    networks, frames = Networks(folder), _main(dataset.frames)
+    frames = _main(dataset.frames)
     keys = {
         row: key if key.cues is not None else replace(key, cues=motion_cues(frames, camera, row))
         for row, key in dataset.key_frames.items()
     }
     dataset = replace(dataset, key_frames=keys)
-    keys = label_key_frames(dataset, registration.places, networks, progress)
+    keys = label_key_frames(dataset, registration.places, folder, progress)
     return replace(dataset, key_frames=keys)
 
 

@@ -13,7 +13,7 @@ from selfsense_ros.core.body.learned.flow import resizing
 from selfsense_ros.core.body.learned.pixels import above
 from selfsense_ros.core.body.learned.teacher.evidence import Evidence
 from selfsense_ros.core.body.learned.teacher.layers import in_parallel, resized
-from selfsense_ros.core.body.learned.teacher.networks import Networks
+from selfsense_ros.core.body.learned.teacher.networks import Dino, Sam
 from selfsense_ros.core.body.learned.teacher.regions import Parts
 from selfsense_ros.core.body.learned.teacher.subtraction import foreground
 from selfsense_ros.core.progress import Progress
@@ -25,18 +25,19 @@ BLUR_ODDS = 0.5
 
 
 def label_key_frames(
-    dataset: Dataset, places: Array, networks: Networks, progress: Progress
+    dataset: Dataset, places: Array, weights: str, progress: Progress
 ) -> dict[int, KeyFrame]:
     """The key frames, which must have their cues, with labels. `places` line all frames up."""
     rows, keys = list(dataset.key_frames), list(dataset.key_frames.values())
     pictures, small = [dataset.picture(row) for row in rows], dataset.frames.images[rows]
     size, places = small.shape[2:0:-1], places[rows]
 
-    features = in_parallel(partial(progress, "Describing key frames"), networks.describe, pictures)
-    evidence = Evidence(small, np.array(features), resized((x.cues for x in keys), size), places)
+    sam, report = Sam(weights), partial(progress, "Describing key frames")
+    features = np.array(in_parallel(report, Dino(weights).describe, pictures))
+    evidence = Evidence(small, features, resized((x.cues for x in keys), size), places)
     regions = in_parallel(
         partial(progress, "Finding their parts"),
-        partial(Parts, networks),
+        partial(Parts, sam),
         *(pictures, evidence.likely_patches(), [key.clicks for key in keys]),
     )
     evidence.add_clicks(np.array(list(map(Parts.clicked, regions, evidence.moving))))

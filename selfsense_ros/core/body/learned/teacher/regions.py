@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from selfsense_ros.core.arrays import Array, Image
-from selfsense_ros.core.body.learned.teacher.networks import RASTER, Networks
+from selfsense_ros.core.body.learned.teacher.networks import RASTER, Sam
 
 PART_PROMPTS = 10
 INSIDE_CLICKS, OUTSIDE_CLICKS = 10, 3
@@ -23,12 +23,12 @@ MARGIN, LEAST_SIDE = 0.06, 0.4
 
 
 class Parts:
-    def __init__(self, networks: Networks, picture: Image, likely: Array, clicks: Array) -> None:
+    def __init__(self, sam: Sam, picture: Image, likely: Array, clicks: Array) -> None:
         """SAM sees only the window round the `clicks` and the patches that are `likely` the body.
 
         It sees that in more detail, for the same time.
         """
-        self._networks, self._size = networks, picture.shape[1::-1]
+        self._sam, self._size = sam, picture.shape[1::-1]
         places = np.vstack(
             [(np.argwhere(likely)[:, ::-1] + 0.5) / likely.shape[::-1], clicks[:, :2]]
         )
@@ -40,7 +40,7 @@ class Parts:
         (left, top), (right, bottom) = np.rint(
             np.array([corner, corner + sides]) * self._size
         ).astype(int)
-        self._embedding: Any = networks.embed(picture[top:bottom, left:right])
+        self._embedding: Any = sam.embed(picture[top:bottom, left:right])
         self._corner = np.divide((left, top), self._size)
         self._sides = np.divide((right - left, bottom - top), self._size)
         self._clicks = np.column_stack([(clicks[:, :2] - self._corner) / self._sides, clicks[:, 2]])
@@ -67,7 +67,7 @@ class Parts:
         labels = np.r_[np.ones(INSIDE_CLICKS), np.zeros(OUTSIDE_CLICKS), self._clicks[:, 2]]
         prompt, odds = np.vstack([*points, self._clicks[:, :2]]), 6 * self._cut(evidence)
         for _ in range(2):  # The first answer still has the blur of its prompt.
-            odds = self._networks.segment(self._embedding, prompt, labels, odds)
+            odds = self._sam.segment(self._embedding, prompt, labels, odds)
         return self._pasted(odds, 4 * whole) + whole
 
     def clicked(self, moving: Array) -> Array:
@@ -95,7 +95,7 @@ class Parts:
 
     def _parts_at(self, points: Array) -> tuple[Array, Array]:
         """Their cover, and how far to trust each: a crisp outline counts for more."""
-        odds, trust = self._networks.parts(self._embedding, points)
+        odds, trust = self._sam.parts(self._embedding, points)
         core, fringe = ((odds > level).sum(axis=(1, 2)) for level in (1, -1))
         trust = np.square(trust.clip(0) * core / (fringe + 1)) * (core > LEAST_AREA)
         return expit(2 * odds), trust.astype(np.float32)
