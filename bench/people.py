@@ -5,7 +5,7 @@ The robot learns before the film's empty room. A person is where the film differ
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle, tee
+from itertools import chain, cycle, islice, tee
 from pathlib import Path
 
 import click
@@ -28,7 +28,8 @@ from selfsense_ros.experiments.scoring import Outcome, Scorer
 from selfsense_ros.sim.robot import Truth
 
 FILM = RECORDINGS / "people" / "one-by-one-person-detection.mp4"
-EMPTY_FRAMES = 45
+FPS, EMPTY_FRAMES = 10, 45
+DELAYS_S = (0, 4, 8, 12, 16)
 COLUMNS = np.s_[:, 192:]
 SIZE = (640, 480)
 PERSON_LEVELS, SHADOW_LEVELS, MOTION_LEVELS, MOVING_PIXELS = 70, 25, 30, 320
@@ -47,7 +48,12 @@ def film() -> Iterator[Image]:
 
 
 def empty_room() -> list[Image]:
-    return [image for image, _ in zip(film(), range(EMPTY_FRAMES), strict=False)]
+    return list(islice(film(), EMPTY_FRAMES))
+
+
+def waiting() -> Iterator[Image]:
+    rooms = empty_room()
+    return cycle(rooms + rooms[::-1])
 
 
 def laid_over(take: CellTake, rooms: Iterator[Image]) -> Iterator[tuple]:
@@ -61,16 +67,16 @@ def laid_over(take: CellTake, rooms: Iterator[Image]) -> Iterator[tuple]:
 
 
 def learned(cell: str) -> api.Model:
-    rooms, builder = empty_room(), DatasetBuilder()
-    for sample, *_ in laid_over(CellTake(cell, "babble"), cycle(rooms + rooms[::-1])):
+    builder = DatasetBuilder()
+    for sample, *_ in laid_over(CellTake(cell, "babble"), waiting()):
         builder.add(sample)
     return learn_body(builder)
 
 
-def trial(take: CellTake) -> Iterator[tuple]:
+def trial(take: CellTake, delay_s: int) -> Iterator[tuple]:
     """The take's samples over the film, each frame with its truth."""
     empty = before = np.median(empty_room(), axis=0).astype(np.uint8)
-    for sample, room, robot in laid_over(take, film()):
+    for sample, room, robot in laid_over(take, chain(islice(waiting(), FPS * delay_s), film())):
         if room is None:
             yield sample, None
             continue
@@ -98,12 +104,14 @@ def main(cell: str, path: Path | None) -> None:
     model = api.load_model(path) if path and path.exists() else learned(cell)
     if path:
         api.save_model(model, path, force=True)
-    inputs, answers = tee(trial(CellTake(cell, "long_work")))
-    results = api.BodyMonitor(model).run(sample for sample, _ in inputs)
-    scorer = Scorer(np.zeros(SIZE[::-1], bool))
-    for result, truth in zip(results, (truth for _, truth in answers if truth), strict=True):
-        scorer.add(Outcome.of(result), truth)
-    Table("Robot", FIGURES).add(cell, scorer.figures())
+    table = Table("Film delayed by", FIGURES)
+    for delay_s in DELAYS_S:
+        inputs, answers = tee(trial(CellTake(cell, "long_work"), delay_s))
+        results = api.BodyMonitor(model).run(sample for sample, _ in inputs)
+        scorer = Scorer(np.zeros(SIZE[::-1], bool))
+        for result, truth in zip(results, (truth for _, truth in answers if truth), strict=True):
+            scorer.add(Outcome.of(result), truth)
+        table.add(f"{delay_s} s", scorer.figures())
 
 
 if __name__ == "__main__":

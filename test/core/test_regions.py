@@ -18,16 +18,17 @@ GREEN, RED = (texture(7, grain=4) // 3 + np.uint8(tint) for tint in [(0, 150, 0)
 
 
 class Stage:
-    """Things are (coat, x, y, side)."""
+    """Things are (coat, x, y, side). The refiner misses `missed_px` of the hand's outline."""
 
-    def __init__(self, *things):
+    def __init__(self, *things, missed_px=0):
+        self.room, self._missed_px = ROOM.copy(), missed_px
         self.scene = self._before = self._paint(things)[0]
         self._regions, self._classes, self._things = Regions(SHAPE), NOWHERE, things
         self._hand, self.age_s = None, NOWHERE.astype(np.float32)
 
     def see(self, *things, hand=(20, 90), least=-np.inf):
         picture, covers = self._paint([*things, (HAND, *hand, 20)])
-        moves, body = NOWHERE.copy(), covers[-1]
+        moves, body = NOWHERE.copy(), cv2.erode(covers[-1], None, iterations=self._missed_px)
         for thing, cover in zip(things, covers, strict=False):
             if not any(thing[1:] == each[1:] for each in self._things):
                 moves |= cover & ~body
@@ -53,9 +54,8 @@ class Stage:
         assert found.presence and found.motion > 10
         return RED, x, 10, 30
 
-    @staticmethod
-    def _paint(things):
-        picture, covers = ROOM.copy(), []
+    def _paint(self, things):
+        picture, covers = self.room.copy(), []
         for coat, x, y, side in things:
             covers.append(cv2.rectangle(NOWHERE.copy(), (x, y, side, side), 255, -1))
             cv2.copyTo(np.roll(coat, (y, x), (0, 1)), covers[-1], picture)
@@ -114,6 +114,48 @@ def test_a_thing_left_behind_joins_the_scene_ten_seconds_after_its_visitor_has_g
         stage.see((RED, away, 10, 30), box)
     present = [bool(stage.see(box).presence) for _ in range(120)]
     assert present.index(False) * FRAME_S == pytest.approx(10, abs=0.5)
+
+
+def test_a_visitor_stays_present_when_most_of_it_is_lost_from_sight():
+    stage = Stage()
+    _, x, y, _ = stage.walk_in()
+    assert all(stage.see((RED, x, y, 16)).presence for _ in range(200))
+
+
+def test_a_visitor_that_stirs_keeps_the_part_that_the_hand_hides():
+    stage = Stage()
+    visitor = _, x, y, side = stage.walk_in()
+    for _ in range(5):
+        stage.see(visitor)
+    stage.see(visitor, hand=(x - 2, y - 2))
+    stirring = [stage.see((RED, x, y + step % 2, side), hand=(x - 2, y - 2)) for step in range(6)]
+    assert area(stirring[-1], kinds.OTHER) < 0.7 * side**2
+    assert stirring[-1].presence > 0.95 * side**2
+
+
+def test_a_hand_that_slides_over_a_still_visitor_does_not_carry_it():
+    stage, plain = Stage(missed_px=2), np.full_like(RED, (40, 40, 220))
+    for x in range(150, 88, -4):
+        stage.see((plain, x, 40, 60), hand=(138, 45))
+    for step in [*range(40), *range(40, 0, -1)]:
+        assert stage.see((plain, x, 40, 60), hand=(138 - step, 45)).presence
+
+
+def test_a_visitor_that_the_hand_cuts_in_two_is_present_on_both_sides():
+    stage = Stage()
+    for x in range(150, 58, -4):
+        stage.see((RED, x, 10, 50))
+    halves = (RED, x, 10, 18), (RED, x, 44, 17)
+    assert [stage.see(*halves, hand=(x, 26)) for _ in range(3)][-1].presence > 18 * 18 + 200
+
+
+def test_a_visitor_that_stops_before_stripes_of_its_colour_is_no_ghost():
+    stage, stripes = Stage(), np.arange(SHAPE[1]) % 8 < 3
+    plain = np.full_like(RED, (40, 40, 220))
+    stage.room[20:55, stripes] = stage.scene[20:55, stripes] = plain[0, 0]
+    for x in range(150, 58, -4):
+        stage.see((plain, x, 10, 70))
+    assert all(stage.see((plain, x, 10, 70)).presence for _ in range(20))
 
 
 def test_what_the_hand_uncovers_is_not_scene_until_the_visitor_has_gone():

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from selfsense_ros.core.body.learned.inference.measures import Measures
 
 TOUCH_PX = 3
-NOTABLE_AREA = 24
+NOTABLE_AREA, SOLID_AREA = 24, 18
 PARTED_S = 0.15
+GHOST_EDGES, SOFT_LEVELS = 1.8, 20
+PIECE = 0.5
+"""A region below this share of what it lately was has been parted from the rest."""
 
 
 @dataclass(slots=True)
@@ -30,6 +33,8 @@ class Region:
     """It was born where the body had been hiding the scene."""
     aloof: bool = False
     """It has never been near the body."""
+    outlived: bool = False
+    """It has stood still while a larger visitor went out of the picture."""
 
 
 def activity(now: Measures) -> float:
@@ -75,3 +80,23 @@ def evidence(region: Region, now: Measures, robot_moves: bool) -> float:
         - 8 * like_body
     )
     return resting + activity(now) * (moving - resting)
+
+
+def is_solid(region: Region, now: Measures) -> bool:
+    """As against the crumbs and shadows that a visitor leaves."""
+    area = now.area + now.hidden
+    sharp = now.edges_now > GHOST_EDGES * now.edges_before and now.solid > SOLID_AREA / 2
+    soft = now.edges_now < SOFT_LEVELS * now.outline and now.solid < now.area / 8
+    whole = not (soft or is_piece(region, now))
+    return area > SOLID_AREA and (sharp or whole)
+
+
+def is_piece(region: Region, now: Measures) -> bool:
+    """Unless the rest was seen to leave, it may only be hidden, or pass for a shadow."""
+    share = PIECE if region.outlived and not now.at_border else PIECE / 4
+    return now.area + now.hidden < share * region.extent
+
+
+def is_ghost(now: Measures, doubt: float = 1) -> bool:
+    """A thing that left has its edges in the scene; one that came has them in the frame."""
+    return now.edges_before > doubt * GHOST_EDGES * now.edges_now + now.area / 20

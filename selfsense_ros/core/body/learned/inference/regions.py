@@ -15,16 +15,21 @@ from selfsense_ros.core.body.learned.inference import classes as kinds
 from selfsense_ros.core.body.learned.inference.comotion import moves_with
 from selfsense_ros.core.body.learned.inference.cues import (
     PARTED_S,
+    PIECE,
+    SOLID_AREA,
     TOUCH_PX,
     Region,
     activity,
     evidence,
     grip,
+    is_ghost,
+    is_piece,
+    is_solid,
 )
 from selfsense_ros.core.body.learned.inference.measures import Layers, Measures, measure, sources_of
 from selfsense_ros.core.body.learned.pixels import dilate
 
-LEAST_AREA, SOLID_AREA, MOST_REGIONS = 5, 18, 16
+LEAST_AREA, MOST_REGIONS = 5, 16
 OWN, UNDECIDED, VISITOR, SURE = -9.0, -1.0, 3.0, 8.0
 ODDS_A_PIXEL = 0.2
 """Past `SURE`: a person can stand much contrary evidence, and a crumb little."""
@@ -33,9 +38,9 @@ COMPARE_S, AGREEMENT_RATE = 0.095, 0.3
 REST_S, UNDECIDED_S, LEFT_BEHIND_S, HOLD_S = 0.3, 4.0, 10.0, 30.0
 BODY_SHARE = 0.8
 """With more of its colours in the body beside it, a region is a part that the mask missed."""
-GHOST_EDGES, SOFT_LEVELS = 1.8, 20
-PIECE, EXTENT_S = 0.5, 3.0
-"""A region below this share of what it lately was has been parted from the rest."""
+EXTENT_S, IN_PLACE_IOU = 3.0, 0.5
+CARRIED_SHARE = 0.1
+"""Of a thing that is carried, at least this share changes from frame to frame."""
 
 
 class Attribution(NamedTuple):
@@ -52,7 +57,8 @@ class Regions:
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._labels: Array = np.zeros(shape, np.int32)
         self._regions: dict[int, Region] = {}
-        self._resting: Mask = np.zeros(shape, np.uint8)
+        self.resting: Mask = np.zeros(shape, np.uint8)
+        """Where visitors have stopped, in view or behind the body."""
         self._uncompared_s = self._deserted_s = 0.0
 
     def carry(self, back: Array) -> None:
@@ -60,15 +66,15 @@ class Regions:
         if self._regions:
             flags, size = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, self._labels.shape[::-1]
             self._labels = cv2.warpPerspective(self._labels, back, size, flags=flags)
-            self._resting = cv2.warpPerspective(self._resting, back, size, flags=flags)
+            self.resting = cv2.warpPerspective(self.resting, back, size, flags=flags)
 
     def step(self, layers: Layers, seconds: float, least: float, robot_moves: bool) -> Attribution:
         """A region whose log-odds are below `least` becomes scene."""
         classes = layers.classes
         visible = kinds.of_class(classes, kinds.UNCLAIMED)
-        foreground = visible | self._resting & kinds.of_class(classes, kinds.RIM, kinds.BODY)
+        foreground = visible | self.resting & kinds.of_class(classes, kinds.RIM, kinds.BODY)
         if not cv2.countNonZero(foreground):
-            self._regions = {}
+            self._regions, self.resting = {}, foreground
             return Attribution(classes)
         count, labels = cv2.connectedComponents(dilate(foreground, 1))
         count += self._part_own(layers, visible, labels, count, seconds)
@@ -79,6 +85,7 @@ class Regions:
 
         regions, absences, motion, presence = {}, [], 0.0, 0.0
         visitors: list[bool] = []  # For each, whether it has been left behind.
+        leaving, largest = False, 0.0
         fates = np.full(count, kinds.NEW_SCENE if least > OWN else kinds.SHADOW, np.uint8)
         areas = measures[:, 0] + measures[:, 1]
         for label in np.argsort(-areas)[: min(np.sum(areas >= LEAST_AREA), MOST_REGIONS)].tolist():
@@ -87,7 +94,7 @@ class Regions:
             waiting = now.hidden > SOLID_AREA and region.odds > SURE
             if region.odds < least or (now.area < LEAST_AREA and not waiting):
                 continue
-            if visitors and now.gap <= TOUCH_PX and now.area < PIECE / 2 * region.extent:
+            if now.gap <= TOUCH_PX and now.area < PIECE / 2 * min(region.extent, largest):
                 # A piece that a larger visitor has lost to the body was more likely the robot's.
                 region.odds = min(region.odds, UNDECIDED)
             if now.gap > TOUCH_PX or not now.changed:
@@ -97,20 +104,18 @@ class Regions:
                 and activity(now)
                 and (region.odds < 4 * SURE or region.parted_s < PARTED_S)
             ):
-                thing, body = _pixels(labels, label, visible), kinds.of_class(classes, kinds.BODY)
-                region.together = moves_with(thing, body, layers.picture, layers.before)
-                if region.together is not None:
-                    region.agreement += AGREEMENT_RATE * (
-                        2 * region.together - 1 - region.agreement
-                    )
+                _compare(region, now, _pixels(labels, label, visible), layers)
+            region.outlived |= leaving and not activity(now)
             _update(region, now, seconds, robot_moves)
             fates[label] = fate = self._fate(region, now, visited=not all(visitors))
             if fate != kinds.NEW_SCENE:
                 regions[label] = region
-            elif region.uncovered and _is_ghost(now):
+            elif region.uncovered and is_ghost(now):
                 absences.append(_pixels(labels, label, visible))
             if fate >= kinds.OTHER:
-                visitors.append(_is_left_behind(region, now))
+                visitors.append(bool(region.still_s) and is_piece(region, now))
+                largest = max(largest, now.area)
+                leaving |= fate == kinds.OTHER and now.at_border > 0
                 presence += now.in_zone + now.hidden
             moving = max(now.moving, now.changed / 8 * (region.odds > 2 * VISITOR))
             motion += moving / (1 + math.exp(-region.odds))
@@ -118,8 +123,9 @@ class Regions:
         self._deserted_s = self._deserted_s + seconds if visitors and all(visitors) else 0.0
         self._regions, self._labels = regions, labels
         fate_map = fates.take(labels)
-        self._resting = kinds.of_class(fate_map, kinds.RESTING) & foreground
         cv2.copyTo(fate_map, visible, classes)
+        resting = kinds.of_class(fate_map, kinds.RESTING) & foreground
+        self.resting = resting | self.resting if _only_stirs(classes, self.resting) else resting
         return Attribution(classes, motion, presence, tuple(absences))
 
     def _part_own(
@@ -147,7 +153,9 @@ class Regions:
 
     def _fate(self, region: Region, now: Measures, visited: bool) -> int:
         resting, touching = region.still_s >= REST_S, now.gap <= TOUCH_PX
-        if resting and _is_ghost(now) and (now.gap > 1 or region.odds > VISITOR):
+        # Where someone matches the room by chance, the edges are the room's, as with a ghost.
+        doubt = 2 if region.odds > SURE and not region.outlived else 1
+        if resting and is_ghost(now, doubt) and (now.gap > 1 or region.odds > VISITOR):
             return kinds.NEW_SCENE
         if region.odds > VISITOR:
             if self._deserted_s > LEFT_BEHIND_S:
@@ -160,8 +168,26 @@ class Regions:
             patience_s = HOLD_S if held else 3 * REST_S if touching else REST_S
             settled = region.still_s > patience_s or region.loose_s > 3 * REST_S
         # What the body uncovers, and has not handled, may well be more of a visitor behind it.
-        settled &= not visited or region.agreement > 0 or _is_ghost(now)
+        settled &= not visited or region.agreement > 0 or is_ghost(now)
         return kinds.NEW_SCENE if settled else kinds.HELD if held else kinds.UNCLAIMED
+
+
+def _only_stirs(classes: Array, rested: Mask) -> bool:
+    """Whether visitors move, but still show where they `rested`. Then so does what is hidden."""
+    if not (cv2.countNonZero(rested) and cv2.countNonZero(kinds.of_class(classes, kinds.OTHER))):
+        return False
+    seen = kinds.of_class(classes, kinds.OTHER, kinds.RESTING)
+    expected = rested & ~kinds.of_class(classes, kinds.RIM, kinds.BODY)
+    return cv2.countNonZero(seen & expected) > IN_PLACE_IOU * cv2.countNonZero(seen | expected)
+
+
+def _compare(region: Region, now: Measures, thing: Mask, layers: Layers) -> None:
+    body = kinds.of_class(layers.classes, kinds.BODY)
+    together = moves_with(thing, body, layers.picture, layers.before)
+    # The body's edge also draws corners along as it slides over something that stands still.
+    region.together = None if together and now.changed < CARRIED_SHARE * now.area else together
+    if region.together is not None:
+        region.agreement += AGREEMENT_RATE * (2 * region.together - 1 - region.agreement)
 
 
 def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) -> None:
@@ -175,7 +201,7 @@ def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) ->
     region.aloof &= now.far > now.area / 2
     # The robot's shadow stirs a part of someone who stands still.
     in_place = region.still_s or (now.changed < now.area / 2 and now.area > PIECE * region.extent)
-    stays = in_place and not grip(region) and region.odds > SURE and _is_solid(region, now)
+    stays = in_place and not grip(region) and region.odds > SURE and is_solid(region, now)
     if now.area >= LEAST_AREA and not stays:
         odds = region.odds + evidence(region, now, robot_moves) * seconds
         odds = max(odds, UNDECIDED if region.aloof and region.still_s else OWN)
@@ -187,23 +213,3 @@ def _update(region: Region, now: Measures, seconds: float, robot_moves: bool) ->
 
 def _pixels(labels: Array, label: int, among: Mask) -> Mask:
     return kinds.of_class(labels, label) & among
-
-
-def _is_solid(region: Region, now: Measures) -> bool:
-    """As against the crumbs and shadows that a visitor leaves."""
-    area = now.area + now.hidden
-    sharp = now.edges_now > GHOST_EDGES * now.edges_before and now.solid > SOLID_AREA / 2
-    soft = now.edges_now < SOFT_LEVELS * now.outline and now.solid < now.area / 8
-    whole = area > PIECE * region.extent and not soft
-    return area > SOLID_AREA and (sharp or whole)
-
-
-def _is_left_behind(region: Region, now: Measures) -> bool:
-    """What reaches out of the picture is more likely someone who has drawn back."""
-    piece = PIECE / 4 if now.at_border else PIECE
-    return bool(region.still_s) and now.area + now.hidden < piece * region.extent
-
-
-def _is_ghost(now: Measures) -> bool:
-    """A thing that left has its edges in the scene; one that came has them in the frame."""
-    return now.edges_before > GHOST_EDGES * now.edges_now + now.area / 20

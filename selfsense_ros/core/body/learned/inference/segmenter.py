@@ -191,8 +191,9 @@ class Segmenter:
         reach = cv2.min(gaps, _distances(held)) if cv2.countNonZero(held) else gaps
         self._recent_gaps = np.minimum(self._recent_gaps + np.float32(RECEDE_PX_S * seconds), reach)
         fresh, prior = aligned.scene.age_s > NEVER_S, cv2.max(inputs.expected, inputs.base)
+        before = cv2.max(previous.classes, self._regions.resting & kinds.RESTING)
         # With no colour, any dark visitor passes for a shadow but for where it has just been.
-        before = dilate(previous.classes, GREY_REACH_PX) if self._grey else previous.classes
+        before = dilate(before, GREY_REACH_PX) if self._grey else before
         return Layers(
             classify(*contrast[:3], body, moves, gaps, prior, fresh, before),
             aligned.picture,
