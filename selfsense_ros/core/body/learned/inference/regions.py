@@ -154,7 +154,7 @@ class Regions:
     def _fate(self, region: Region, now: Measures, visited: bool) -> int:
         resting, touching = region.still_s >= REST_S, now.gap <= TOUCH_PX
         # Where someone matches the room by chance, the edges are the room's, as with a ghost.
-        doubt = 2 if region.odds > SURE and not region.outlived else 1
+        doubt = 2 if region.odds > 2 * SURE and not region.outlived else 1
         if resting and is_ghost(now, doubt) and (now.gap > 1 or region.odds > VISITOR):
             return kinds.NEW_SCENE
         if region.odds > VISITOR:
