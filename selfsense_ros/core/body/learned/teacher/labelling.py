@@ -32,8 +32,9 @@ def label_key_frames(
     pictures, small = [dataset.picture(row) for row in rows], dataset.frames.images[rows]
     size, places = small.shape[2:0:-1], places[rows]
 
-    sam, report = Sam(weights), partial(progress, "Describing key frames")
-    features = np.array(in_parallel(report, Dino(weights).describe, pictures))
+    dino, sam, report = Dino(weights), Sam(weights), partial(progress, "Describing key frames")
+    features = np.array(in_parallel(report, dino.describe, pictures))
+    del dino  # Its weights would add to the peak, which comes while SAM runs.
     evidence = Evidence(small, features, resized((x.cues for x in keys), size), places)
     regions = in_parallel(
         partial(progress, "Finding their parts"),

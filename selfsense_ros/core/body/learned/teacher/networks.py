@@ -23,6 +23,9 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
+logging.set_verbosity_error()
+logging.disable_progress_bar()
+
 
 class Dino:
     def __init__(self, folder: str) -> None:
@@ -43,7 +46,6 @@ class Dino:
 class Sam:
     def __init__(self, folder: str) -> None:
         weights = weights_folder(SAM, folder)
-        logging.set_verbosity_error()
         config: Any = Sam2Config.from_pretrained(weights)
         config.prompt_encoder_config.image_size = SAM_SIDE
         config.vision_config.backbone_feature_sizes = [[SAM_SIDE // n] * 2 for n in (4, 8, 16)]
@@ -82,7 +84,6 @@ class Sam:
 
 
 def _load(kind: Any, weights: Path, **options: Any) -> Any:
-    logging.disable_progress_bar()
     return kind.from_pretrained(weights, use_safetensors=True, **options).to(DEVICE)
 
 
