@@ -153,9 +153,8 @@ class Regions:
 
     def _fate(self, region: Region, now: Measures, visited: bool) -> int:
         resting, touching = region.still_s >= REST_S, now.gap <= TOUCH_PX
-        # Where someone matches the room by chance, the edges are the room's, as with a ghost.
-        doubt = 2 if region.odds > 2 * SURE and not region.outlived else 1
-        if resting and is_ghost(now, doubt) and (now.gap > 1 or region.odds > VISITOR):
+        ghost = is_ghost(now, _doubt(region, now))
+        if resting and ghost and (now.gap > 1 or region.odds > VISITOR):
             return kinds.NEW_SCENE
         if region.odds > VISITOR:
             if self._deserted_s > LEFT_BEHIND_S:
@@ -170,6 +169,13 @@ class Regions:
         # What the body uncovers, and has not handled, may well be more of a visitor behind it.
         settled &= not visited or region.agreement > 0 or is_ghost(now)
         return kinds.NEW_SCENE if settled else kinds.HELD if held else kinds.UNCLAIMED
+
+
+def _doubt(region: Region, now: Measures) -> float:
+    """Where someone matches the room by chance, the edges are the room's, as with a ghost. So a
+    ghost must be plainer the surer the visitor was, and the more of it is still there."""
+    remaining = now.area / max(region.extent, now.area, 1)
+    return 1 if region.outlived else min(max(remaining * region.odds / SURE, 1), 2)
 
 
 def _only_stirs(classes: Array, rested: Mask) -> bool:
