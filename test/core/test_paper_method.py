@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsRegressor
+from threadpoolctl import ThreadpoolController
 
 from selfsense_ros.core.body.methods import open_predictor
 from selfsense_ros.core.body.monitor import BodyMonitor
@@ -84,3 +85,16 @@ def test_a_model_that_does_not_fit_is_refused_with_the_difference_named():
         watch([], replace(paper_model(), kind="face"))
     with pytest.raises(SelfsenseError, match="lack: wrist"):
         watch(samples(), replace(paper_model(), joint_names=("shoulder", "wrist")))
+
+
+def test_a_monitor_works_on_one_blas_thread_and_leaves_its_caller_the_rest(monkeypatch):
+    monitor, blas = BodyMonitor(paper_model()), ThreadpoolController().select(user_api="blas")
+    step, inside = monitor.attenuator.step, set()
+
+    def threads():
+        return max(library.num_threads for library in blas.lib_controllers)
+
+    monkeypatch.setattr(monitor.attenuator, "step", lambda *x: inside.add(threads()) or step(*x))
+    with blas.limit(limits=2):
+        outside = {threads() for _ in monitor.run(samples()[:100])}
+    assert (inside, outside) == ({1}, {2})

@@ -1,9 +1,12 @@
 """The four stages in one chain, for recordings and for Python callers."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
+
+from threadpoolctl import ThreadpoolController
 
 from selfsense_ros.core.arrays import Image, Mask
 from selfsense_ros.core.body.agency import AgencyJudge
@@ -54,6 +57,8 @@ class BodyMonitor:
         """At the frame last yielded."""
         self._judge = AgencyJudge()
         self._waiting: deque[tuple[Frame, MotionGrid, float]] = deque()
+        # On work this small, more threads only spin. The caller has them back at each result.
+        self._one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
     def run(self, samples: Iterable[Sample]) -> Iterator[FrameResult]:
         """One result for each frame, in order, from samples in the order they arrived."""
@@ -68,13 +73,9 @@ class BodyMonitor:
                 if refuse_at_ns is None and isinstance(sample, JointSample):
                     refuse_at_ns = sample.received_ns + MISSING_JOINTS_PATIENCE_NS
             if self._waiting:
-                started = perf_counter()
-                predictions = self._forward_model.take_ready(sample.received_ns)
-                yield from self._results(predictions, perf_counter() - started)
+                yield from self._results(self._forward_model.take_ready, sample.received_ns)
         self._check_joints()
-        started = perf_counter()
-        predictions = self._forward_model.flush()
-        yield from self._results(predictions, perf_counter() - started)
+        yield from self._results(self._forward_model.flush)
 
     def health(self) -> dict[str, str]:
         """Counts, the lag, and warnings under keys that start with `warning`."""
@@ -97,19 +98,28 @@ class BodyMonitor:
                 "Record them, or learn a model without them."
             )
 
-    def _results(self, predictions: list[Prediction], predicting_s: float) -> Iterator[FrameResult]:
+    def _results(self, take: Callable[..., list[Prediction]], *args: int) -> Iterator[FrameResult]:
+        started = perf_counter()
+        with self._one_blas_thread():
+            predictions = take(*args)
+        predicting_s = perf_counter() - started
         for prediction in predictions:
-            frame, grid, detecting_s = self._waiting.popleft()
-            started = perf_counter()
-            residual = self.attenuator.step(frame, grid, prediction)
-            agency = self._judge.step(residual)
-            outputs = (
-                self.attenuator.self_mask(),
-                self.attenuator.external_mask(),
-                self.attenuator.held_mask(),
-                self.attenuator.presence_mask(),
-                self.attenuator.enhanced_image(),
-                self.attenuator.objects(),
-            )
-            spent_s = detecting_s + predicting_s / len(predictions) + perf_counter() - started
-            yield FrameResult(frame, grid, prediction, residual, agency, *outputs, 1000 * spent_s)
+            with self._one_blas_thread():
+                result = self._result(prediction, predicting_s / len(predictions))
+            yield result
+
+    def _result(self, prediction: Prediction, predicting_s: float) -> FrameResult:
+        frame, grid, detecting_s = self._waiting.popleft()
+        started = perf_counter()
+        residual = self.attenuator.step(frame, grid, prediction)
+        agency = self._judge.step(residual)
+        outputs = (
+            self.attenuator.self_mask(),
+            self.attenuator.external_mask(),
+            self.attenuator.held_mask(),
+            self.attenuator.presence_mask(),
+            self.attenuator.enhanced_image(),
+            self.attenuator.objects(),
+        )
+        spent_s = detecting_s + predicting_s + perf_counter() - started
+        return FrameResult(frame, grid, prediction, residual, agency, *outputs, 1000 * spent_s)
