@@ -116,7 +116,7 @@ class Inspection:
         paired, refusal = [], ""
         for half in self._halves:
             try:
-                paired.append(half.paired_frames())
+                paired.append(half.take_paired_frames())
             except SelfsenseError as error:
                 refusal = str(error)
         if not paired:

@@ -51,7 +51,8 @@ def test_episodes_are_separate_runs_with_joints_to_their_ends(tmp_path, lag_s):
 
 def test_learning_loses_no_episode_end(tmp_path):
     root = puppet_set(tmp_path, 9, 0.2)
-    assert len(puppet.builder_of(api.Recording(root)).paired_frames().poses) >= 0.98 * 9 * FRAMES
+    paired = puppet.builder_of(api.Recording(root)).take_paired_frames()
+    assert len(paired.poses) >= 0.98 * 9 * FRAMES
 
 
 def test_info_lists_cameras_and_episodes(tmp_path, capsys):

@@ -59,7 +59,7 @@ def teach_body(
 
 def _frames(builder: DatasetBuilder, progress: Progress) -> PairedFrames:
     progress("Finding the lag", 0.0)
-    frames = builder.paired_frames()
+    frames = builder.take_paired_frames()
     check_body_in_view(frames)
     progress("Finding the lag", 1.0)
     return frames

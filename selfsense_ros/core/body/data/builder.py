@@ -72,7 +72,7 @@ class DatasetBuilder:
         self._joints.forget()
         self._open_streams()
 
-    def paired_frames(self) -> PairedFrames:
+    def take_paired_frames(self) -> PairedFrames:
         """Hands them over, and keeps no copy.
 
         Raises `NothingToLearnError`, saying why, if they can't teach a model.
